@@ -1,0 +1,17 @@
+"""DOIs, in the spellings that papers and databases use."""
+
+import re
+from urllib.parse import unquote
+
+_DOI = re.compile(r"10\.\d{4,9}/[^\s\"]+")
+
+
+def find_doi(text: str) -> str:
+    """Return the first DOI in `text` in lower case, without any URL or label, or "" if there is none."""
+    match = _DOI.search(unquote(text))
+    if not match:
+        return ""
+    doi = match[0].rstrip(".,;:'")
+    while doi[-1] in ")]>}" and sum(map(doi.count, ")]>}")) > sum(map(doi.count, "([<{")):
+        doi = doi[:-1].rstrip(".,;:'")
+    return doi.lower()

@@ -1,0 +1,6 @@
+"""What a file may cost to read. Each limit is well above what real papers and exports need."""
+
+MAX_PAPER_BYTES = 512 * 2**20
+MAX_EXPORT_BYTES = 4 * 2**30
+MAX_UNPACKED_BYTES = 2**30
+MAX_TEXT_CHARS = 20_000_000
