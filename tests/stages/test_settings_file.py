@@ -100,4 +100,4 @@ def test_an_alias_works_but_a_bomb_is_refused():
 
 
 def test_endless_nesting_is_refused():
-    assert "nested" in error_of("options: " + "[" * 100_000)
+    assert "nest" in error_of("options: " + "[" * 100_000)
