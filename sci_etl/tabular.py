@@ -205,9 +205,9 @@ def _open_sheets(path: Path) -> list[tuple[str, Iterator[tuple[int, list[str]]]]
                 if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
                     raise TableError(f"The workbook unpacks to over {MAX_UNPACKED_BYTES >> 20:,} MB. Save it as CSV.")
         data.seek(0)
-        workbook = CalamineWorkbook.from_filelike(data, load_merged_cells=False)
+        workbook = CalamineWorkbook.from_filelike(data)
         sheets = [
-            workbook.get_sheet_by_name(sheet.name)
+            workbook.get_sheet_by_name(sheet.name, load_merged_cells=False)
             for sheet in workbook.sheets_metadata
             if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
         ]
