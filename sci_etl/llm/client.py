@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol, Self
 
 if TYPE_CHECKING:
     from datetime import datetime
@@ -20,6 +20,8 @@ class Usage:
     input_tokens: int = 0
     output_tokens: int = 0
     cost: float | None = None
+    cached_tokens: int = 0
+    """The input tokens that the provider billed at its own cache's rate."""
 
     def __add__(self, other: Usage) -> Usage:
         costs = [usage.cost for usage in (self, other) if usage.cost is not None]
@@ -28,6 +30,7 @@ class Usage:
             self.input_tokens + other.input_tokens,
             self.output_tokens + other.output_tokens,
             sum(costs) if costs else None,
+            self.cached_tokens + other.cached_tokens,
         )
 
 
@@ -58,6 +61,8 @@ class Request:
     paper: str = ""
     followups: Sequence[Mapping[str, Any]] = ()
     """Chat messages after the prompt: a repair or a round of tool results."""
+    output_limit: int | None = None
+    """The most output tokens that a spending cap allows."""
 
 
 @dataclass(slots=True)
@@ -80,8 +85,8 @@ class Answer:
     """The settings really sent, after any adaptation to the endpoint."""
     tool_calls: Sequence[ToolCall] = ()
     """Calls that the model waits for."""
-    changed_by: Sequence[str] = ()
-    """The tools called in this turn that are not declared `changes_nothing`."""
+    changed_by: Sequence[str] | None = None
+    """The tools called in this turn that are not declared `changes_nothing`. None: any tool on offer may have run."""
     rejected: Sequence[tuple[str, str]] = ()
     """(reason, text) of each answer that was rejected on the way to this one."""
     from_cache: bool = False
@@ -102,3 +107,40 @@ class Client(Protocol):
     def model(self) -> str: ...
 
     async def complete(self, request: Request) -> Answer: ...
+
+
+class Wrapper:
+    """A client around another, with the same identity in the cache key."""
+
+    def __init__(self, inner: Client) -> None:
+        self.inner = inner
+
+    @property
+    def model(self) -> str:
+        return self.inner.model
+
+    @property
+    def base_url(self) -> str | None:
+        return getattr(self.inner, "base_url", None)
+
+    @property
+    def temperature(self) -> float | None:
+        return getattr(self.inner, "temperature", None)
+
+    @property
+    def options(self) -> Mapping[str, Any] | None:
+        return getattr(self.inner, "options", None)
+
+    @property
+    def usage(self) -> Usage | None:
+        return getattr(self.inner, "usage", None)
+
+    async def aclose(self) -> None:
+        if close := getattr(self.inner, "aclose", None):
+            await close()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.aclose()
