@@ -34,3 +34,5 @@ class Outcome:
     """The file, as an absolute path."""
     from_cache: bool = False
     """Every answer about this paper was a hit."""
+    digest: str = ""
+    """A digest of the paper's text, by which `diff` tells a renamed paper from a changed one."""
