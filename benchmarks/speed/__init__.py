@@ -1,0 +1,1 @@
+"""Times sci-etl beside its peers."""
