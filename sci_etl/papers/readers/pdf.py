@@ -1,20 +1,41 @@
-"""PDF files."""
+"""PDF files. The steps of the repair are in `sci_etl.papers.pdf`."""
 
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 
-import pypdfium2
-
-from ..document import Document, Paragraph, UnreadableError
+from ..document import Block, Document, Heading, Paragraph, Table
+from ..pdf.front_matter import FRONT_PAGES, find_abstract, find_title
+from ..pdf.furniture import take_furniture
+from ..pdf.hyphens import Joiner
+from ..pdf.imprint import find_own_doi, find_year
+from ..pdf.lines import body_style
+from ..pdf.pages import read_pages
+from ..pdf.paragraphs import Passage, passages, rejoined
+from ..pdf.references import without_reference_list
+from ..pdf.tables import with_tables
 
 
 def read(path: Path) -> Iterator[Document]:
-    try:
-        with pypdfium2.PdfDocument(path) as pdf:
-            texts = [page.get_textpage().get_text_range() for page in pdf]
-    except pypdfium2.PdfiumError as error:
-        raise UnreadableError(f"The PDF can't be opened ({error}). Download it again.") from error
-    if not any(text.strip() for text in texts):
-        raise UnreadableError("The PDF has no text layer. Get a copy with text.")
-    pages = (" ".join(text.replace("\ufffe", "").split()) for text in texts)
-    yield Document(blocks=[Paragraph(text, number) for number, text in enumerate(pages, 1) if text])
+    pages = read_pages(path)
+    furniture = [line.text for line in take_furniture(pages.lines)]
+    body = body_style(chain.from_iterable(pages.lines))
+    joiner = Joiner(chain.from_iterable(pages.lines))
+    parts = rejoined(without_reference_list(passages(with_tables(pages.lines, body, joiner), body)), body)
+
+    front = [part for part in parts if isinstance(part, Passage) and part.lines[0].page <= FRONT_PAGES]
+    first_page = [joiner.lines(passage.lines) for passage in front if passage.lines[0].page == 1]
+    yield Document(
+        title=find_title(front, pages.properties.get("Title", ""), body, joiner),
+        abstract=find_abstract(front, joiner),
+        doi=find_own_doi(" ".join(pages.properties.values()), furniture, first_page),
+        year=find_year(furniture, first_page),
+        blocks=[_block(part, joiner) for part in parts],
+        note=pages.note(),
+    )
+
+
+def _block(part: Passage | Table, joiner: Joiner) -> Block:
+    if isinstance(part, Table):
+        return part
+    return (Heading if part.is_heading else Paragraph)(joiner.lines(part.lines), part.lines[0].page)

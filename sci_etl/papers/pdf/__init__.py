@@ -1,0 +1,1 @@
+"""From the glyphs on a PDF's pages to headings, paragraphs and tables."""

@@ -1,0 +1,63 @@
+"""Reads a page from its picture, with the `ocr` extra."""
+
+from functools import cache
+from importlib.util import find_spec
+from statistics import median
+from typing import Any
+
+import pypdfium2
+
+from .lines import Line
+
+_LONGEST_SIDE = 1800
+"""Pixels: about 160 dpi on a usual page."""
+
+
+def is_installed() -> bool:
+    return all(find_spec(name) for name in ("rapidocr", "onnxruntime"))
+
+
+def read_lines(page: pypdfium2.PdfPage, number: int) -> list[Line]:
+    scale = _LONGEST_SIDE / max(page.get_size())
+    result = _engine()(page.render(scale=scale).to_numpy())
+    if not result.txts:
+        return []
+    boxes = (result.boxes / scale).tolist()
+    # A box's height depends on the letters in it, so only a clear difference is taken for another type size.
+    heights = [(box[3][1] - box[0][1] + box[2][1] - box[1][1]) / 2 for box in boxes]
+    usual = median(heights)
+    lines = []
+    for text, box, height in zip(result.txts, boxes, heights, strict=True):
+        size = 10.0 if height < 1.3 * usual else round(10 * height / usual)
+        middle = sum(y for _, y in box) / 4
+        unit = 12 / usual
+        lines.append(Line(text.strip(), box[0][0] * unit, box[1][0] * unit, middle * unit, size, number))
+    return _in_reading_order([line for line in lines if line.text])
+
+
+@cache
+def _engine() -> Any:
+    from rapidocr import RapidOCR
+
+    return RapidOCR(params={"Global.log_level": "critical", "Global.use_cls": False})
+
+
+def _in_reading_order(lines: list[Line]) -> list[Line]:
+    """Between the lines that cross the middle of the page, read a left column of prose before the right one."""
+    if not lines:
+        return []
+    left, right = min(line.left for line in lines), max(line.right for line in lines)
+    middle = (left + right) / 2
+    bands: list[list[Line]] = [[]]
+    for line in lines:
+        if line.left < middle - line.size and middle + line.size < line.right:
+            bands += [[line], []]
+        else:
+            bands[-1].append(line)
+    for band in bands:
+        if sum(line.right - line.left > 0.35 * (right - left) for line in band) >= 4:
+            band.sort(key=lambda line: line.left + line.right > 2 * middle)
+    ordered = [line for band in bands for line in band]
+    for place, line in enumerate(ordered):
+        line.start = place
+    return ordered
