@@ -3,39 +3,129 @@
 import re
 
 from .document import Block, Heading, Paragraph, Table
+from .paper import Paper
 
 _NUMBER = r"(?:(?:\d+|[IVX]+)[.)]?\s*)?"
 ABSTRACT_HEADING = re.compile(
     rf"{_NUMBER}(?:a ?b ?s ?t ?r ?a ?c ?t|summary|résumé|resumen|resumo|zusammenfassung)", re.I
 )
 REFERENCES_HEADING = re.compile(
-    rf"{_NUMBER}(?:references?(?: and notes| cited| list)?|notes and references|bibliograph(?:y|ie)|literature(?: cited)?"
-    r"|works cited|r[eé]f[eé]rences|refer[eê]ncias|literatur(?:verzeichnis)?)",
+    rf"{_NUMBER}(?:references?(?: and notes| cited| list)?|notes and references|bibliograph(?:y|ie)|literature"
+    r"(?: cited)?|works cited|r[eé]f[eé]rences|refer[eê]ncias|literatur(?:verzeichnis)?)",
     re.I,
 )
+ABSTRACT_LABEL = re.compile(
+    r"(?:(?:background|introduction|context|importance|rationale|purpose|aims?|objectives?|(?:study )?design"
+    r"|settings?|participants|patients|subjects|materials?|methods?|methodology|interventions?|exposures?|measurements"
+    r"|(?:main )?outcomes?(?: measures?)?|measures|(?:main |principal |key )?(?:results|findings)|discussion|limitations"
+    r"|conclusions?|interpretation|significance|relevance|implications|funding|(?:trial )?registration)"
+    r"(?:,? and | & | ?/ ?|, )?){1,4}",
+    re.I,
+)
+"""The headings within a structured abstract."""
+CAPTION = re.compile(r"(?:supplementary |extended data )?(?:table|fig(?:ure|\.)?|scheme|box) ?[A-Z]?\d+", re.I)
+
+_CITES = re.compile(r"(?:1[6-9]|20)\d\d(?!\d)|https?://|\bin press\b|\bet al\b|^\[?\d+[.\]] ")
+_CLOSING_LABEL = re.compile(r"conclusion|interpretation", re.I)
+_AFTERWORD = re.compile(r"funding|registration|implications|significance|limitations", re.I)
+_SUPPLEMENT_NAME = (
+    r"(?:(?:electronic|online|web)(?:[- ]only)? )?(?:(?:supplement(?:ary|al)|supporting)(?: online)? "
+    r"(?:materials?|information|appendi\w+|data|methods?|files?|figures?|tables?|text|notes?|content|results)\b"
+    r"|(?:supplement|appendix)(?= ?\w?\d?$| ?\w?[:.]| to\b| for\b)|additional file\b)"
+)
+_SUPPLEMENT_LINE = re.compile(rf"(?:S\d+ )?{_SUPPLEMENT_NAME}(?!.*\b(?:available|found|see|contains)\b)", re.I)
+_SUPPLEMENT_TITLE = re.compile(rf"^{_SUPPLEMENT_NAME}|[-–—:.(\[] ?{_SUPPLEMENT_NAME}.{{0,5}}$", re.I)
+_FIRST_CAPTION = re.compile(r"^(Supplementa\w+ |e)?(?:Table|Fig(?:ure|\.)?) ?(S?)\d", re.M)
+_LONGEST_ABSTRACT = 8_000
+_USUAL_ABSTRACT = 2_000
 
 
 def without_references(blocks: list[Block]) -> list[Block]:
-    """Drop the paragraphs under a reference-list heading, and keep the tables and sections that follow."""
+    """Drop the reference list, and keep the tables, captions, prose and sections that follow."""
     kept: list[Block] = []
-    in_references = False
+    listed: list[Block] | None = None
     for block in blocks:
         if isinstance(block, Heading):
-            in_references = bool(REFERENCES_HEADING.fullmatch(block.text.strip(" :.")))
-        if not in_references or isinstance(block, Table):
-            kept.append(block)
-    return kept
+            kept += _besides_references(listed or [])
+            listed = [] if REFERENCES_HEADING.fullmatch(block.text.strip(" :.")) else None
+            if listed is not None:
+                continue
+        (kept if listed is None else listed).append(block)
+    return kept + _besides_references(listed or [])
+
+
+def _besides_references(blocks: list[Block]) -> list[Block]:
+    citing = [index for index, block in enumerate(blocks) if not isinstance(block, Table) and _CITES.search(block.text)]
+    last = citing[-1] if citing else len(blocks)
+    return [
+        block
+        for index, block in enumerate(blocks)
+        if isinstance(block, Table) or index > last or CAPTION.match(block.text) or _is_prose(block.text)
+    ]
+
+
+def _is_prose(text: str) -> bool:
+    """A reference has a mark after every second or third word, and running text has far fewer."""
+    return len(text) > 200 and sum(map(text.count, ".,;:(")) < 0.2 * text.count(" ")
 
 
 def find_abstract(blocks: list[Block]) -> str:
-    """Return the paragraphs under the first abstract heading, or "" if there is none."""
-    paragraphs: list[str] = []
-    found = False
+    """Return the text under the first abstract heading, with its own subheadings, or "" if there is none."""
+    chars_before = 0
+    for index, block in enumerate(blocks):
+        if isinstance(block, Paragraph):
+            chars_before += len(block.text)
+        elif isinstance(block, Heading) and ABSTRACT_HEADING.fullmatch(block.text.strip(" :.")):
+            is_conclusion = chars_before > _LONGEST_ABSTRACT and "summary" in block.text.lower()
+            if not is_conclusion:
+                return _bounded(_abstract_parts(blocks[index + 1 :]))
+    return ""
+
+
+def _abstract_parts(blocks: list[Block]) -> list[str]:
+    parts: list[str] = []
+    labels: list[str] = []
     for block in blocks:
-        if isinstance(block, Heading):
-            if paragraphs:
+        if isinstance(block, Paragraph):
+            parts.append(block.text)
+        elif isinstance(block, Heading):
+            label = block.text.strip(" :.")
+            if parts and not _continues(labels, label):
                 break
-            found = found or bool(ABSTRACT_HEADING.fullmatch(block.text.strip(" :.")))
-        elif found and isinstance(block, Paragraph):
-            paragraphs.append(block.text)
-    return " ".join(paragraphs)
+            if not ABSTRACT_HEADING.fullmatch(label):
+                labels.append(label.lower())
+                parts.append(f"{label}:")
+    return parts
+
+
+def _continues(labels: list[str], label: str) -> bool:
+    """Tell whether a heading is the next one of a structured abstract, and not the first of the body."""
+    if not labels or not ABSTRACT_LABEL.fullmatch(label) or label.lower() in (*labels, "introduction", "background"):
+        return False
+    return not any(map(_CLOSING_LABEL.search, labels)) or bool(_AFTERWORD.search(label))
+
+
+def _bounded(parts: list[str]) -> str:
+    """Where no heading ends the abstract, take its first paragraphs and not the whole paper."""
+    if sum(map(len, parts)) <= _LONGEST_ABSTRACT:
+        return " ".join(parts)
+    abstract = parts[0]
+    for part in parts[1:]:
+        if len(abstract) + len(part) > _USUAL_ABSTRACT and not abstract.endswith(":"):
+            break
+        abstract += f" {part}"
+    return abstract if len(abstract) <= _LONGEST_ABSTRACT else ""
+
+
+def is_supplement(paper: Paper) -> bool:
+    """Tell a paper's supplement, which often bears its title and DOI, by how it opens or numbers its figures."""
+    if _SUPPLEMENT_TITLE.search(paper.title):
+        return True
+    if paper.read != "full_text":
+        return False
+    # Further down, beside an abstract, the words are a journal's link to the supplement.
+    lines = paper.text[:_USUAL_ABSTRACT].split("\n")[: 3 if paper.abstract else 15]
+    if any(map(_SUPPLEMENT_LINE.match, lines)):
+        return True
+    caption = None if paper.abstract else _FIRST_CAPTION.search(paper.text)
+    return bool(caption and any(caption.groups()))

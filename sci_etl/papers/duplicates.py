@@ -1,0 +1,178 @@
+"""Which entries are versions of one study. A false merge loses a study, so doubt keeps two entries apart."""
+
+import html
+import re
+import unicodedata
+from collections.abc import Callable, Iterator
+from itertools import pairwise
+
+from .entry import Entry, Study
+from .paper import Paper
+
+SAME_TEXT, SAME_DOI, SAME_TITLE = "the same text", "the same DOI", "the same title and year"
+
+_DEPTHS = {"title": 0, "abstract": 1, "full_text": 2}
+_TAG = re.compile(r"</?(?:i|b|em|strong|su[bp]|inf|scp?|italic|bold)>", re.I)
+_WORD = re.compile(r"[^\W_]+")
+_ACCENT = re.compile("[\u0300-\u036f]")
+_PUNCTUATION = bytes(byte if chr(byte).isalnum() else ord(" ") for byte in range(256))
+_SERIAL = re.compile(r"\d+|[ivx]{1,4}|one|two|three|four|[a-d]")
+_PART = re.compile(r"\b(?:part|paper|study|volume|chapter) (\w+)|\b([ivx]{1,4}|\d\d?)$")
+_NOTICE = re.compile(r"(?:author |publisher )?(?:correction|erratum|corrigendum|retraction|reply|comment on)\b")
+# A title of only such words is given to many papers a year.
+_GENERIC = frozenset(
+    """a about abstract abstracts acknowledgement acknowledgment an and annual article articles author authors
+    available board book brief by call chief colleagues comment commentary comments conference contents correction
+    correspondence cover dear edition editor editorial editors erratum et al for foreword from front guest highlights in
+    index information introduction issue journal letter letters list matter meeting message month news no note notes
+    of on oral our papers poster preface presentations president proceedings reply report research respond response
+    review reviewers reviews s section session special table thank the this title to untitled volume welcome you
+    """.split()  # noqa: SIM905
+)
+# More studies than this under one DOI make it the DOI of a book of abstracts.
+_MOST_UNDER_ONE_DOI = 4
+
+
+def title_key(title: str) -> str:
+    """Return a title without its letter case, accents, markup, spaces and punctuation, for matching."""
+    return "".join(_words(title))
+
+
+def _words(text: str) -> list[str]:
+    if "<" in text or "&" in text:
+        text = _TAG.sub("", html.unescape(text)).replace("&", " and ")
+    if text.isascii():
+        return text.lower().encode().translate(_PUNCTUATION).decode().split()
+    return _WORD.findall(_ACCENT.sub("", unicodedata.normalize("NFKD", text)).casefold())
+
+
+def _telling_key(title: str) -> str:
+    """Return the key of a title, or "" if it is too short or too common to tell one paper from another."""
+    words = _words(title)
+    key = "".join(words)
+    if len(key) >= 10 and "\u2e80" <= max(key) < "\ud7b0":  # Scripts that don't put spaces between words.
+        return key
+    if len(words) < 4 or len(key) < 20:
+        return ""
+    telling = (word for word in words if word not in _GENERIC and not word.isdigit())
+    return key if next(telling, "") and next(telling, "") else ""
+
+
+def has_only_copies(entry: Entry) -> bool:
+    """Tell whether this is a full text that nothing but its text can match, so that no fuller version can come."""
+    if entry.is_record or entry.read != "full_text":
+        return False
+    return entry.is_supplement or not (entry.doi or (entry.year and _telling_key(entry.title)))
+
+
+def precedence(entry: Entry) -> tuple[bool, bool, int, int, int, str, int, int]:
+    """The order in which to admit entries. It goes by content, and DOIs come first to keep their studies apart."""
+    return (not entry.doi, *_as_lead(entry), entry.doi, entry.year or 0, entry.order)
+
+
+def _as_lead(entry: Entry) -> tuple[bool, int, int, int]:
+    return not entry.is_record, -_DEPTHS[entry.read], -entry.chars, entry.fingerprint
+
+
+def _as_kept(entry: Entry) -> tuple[int, int, int]:
+    return -_DEPTHS[entry.read], -entry.chars, entry.order
+
+
+class Studies:
+    """Entries, grouped as they are admitted. `front` loads an abstract for the rare match that is in doubt."""
+
+    def __init__(self, front: Callable[[Entry], Paper]) -> None:
+        self._front = front
+        self._by_text: dict[int, Study] = {}
+        self._by_title: dict[str, Study] = {}
+        self._by_doi: dict[str, list[Study]] = {}
+        self._under_doi: dict[tuple[str, int | str], Study] = {}
+
+    def admit(self, entry: Entry, *, may_lead: bool = False) -> Study | None:
+        """Add an entry to its study, and return the study if it is a new one."""
+        key = "" if entry.is_supplement else _telling_key(entry.title)
+        dated = f"{entry.year} {key}" if key and entry.year else ""
+        # A bare "Editorial" is the same text as any other, and a bare title may return every year.
+        by_text = entry.read != "title" or bool(key and not entry.year)
+        for study, why in self._matches(entry, key, dated, by_text):
+            if not entry.doi or study.doi in ("", entry.doi):
+                _join(study, entry, why, may_lead)
+                break
+        else:
+            study = Study(entry, entry)
+        if by_text:
+            self._by_text.setdefault(entry.fingerprint, study)
+        if dated:
+            self._by_title.setdefault(dated, study)
+        if entry.doi:
+            self._file_under_doi(study, entry, key)
+        return None if study.duplicates else study
+
+    def _matches(self, entry: Entry, key: str, dated: str, by_text: bool) -> Iterator[tuple[Study, str]]:
+        if entry.doi:
+            if study := self._under_doi.get((entry.doi, entry.fingerprint if entry.is_supplement else key)):
+                yield study, SAME_DOI
+            sharing = [] if entry.is_supplement else self._by_doi.get(entry.doi, [])
+            if len(sharing) <= _MOST_UNDER_ONE_DOI:
+                yield from ((study, SAME_DOI) for study in sharing if self._alike(study.lead, entry))
+        if by_text and (study := self._by_text.get(entry.fingerprint)):
+            yield study, SAME_TEXT
+        if study := self._by_title.get(dated):
+            yield study, SAME_TITLE
+
+    def _file_under_doi(self, study: Study, entry: Entry, key: str) -> None:
+        if entry.is_supplement or key:
+            self._under_doi.setdefault((entry.doi, entry.fingerprint if entry.is_supplement else key), study)
+        if not study.doi and not entry.is_supplement:
+            self._by_doi.setdefault(entry.doi, []).append(study)
+        study.doi = entry.doi
+
+    def _alike(self, one: Entry, other: Entry) -> bool:
+        """Tell two versions of a paper from two papers that were given one DOI, as a meeting's abstracts are."""
+        first, second = _words(one.title), _words(other.title)
+        if one.fingerprint == other.fingerprint:
+            return True
+        if _are_counterparts(" ".join(first), " ".join(second)):
+            return False
+        shorter, longer = sorted(("".join(first), "".join(second)), key=len)
+        is_translated = one.title.startswith("[") != other.title.startswith("[")
+        if shorter in longer or is_translated or min(len(first), len(second)) < 3:
+            return True
+        if len(set(first) & set(second)) >= 0.85 * len(set(first) | set(second)):
+            return True
+        # A title can be translated, misspelt, or taken from the wrong line of a PDF.
+        texts = [_words(f"{paper.abstract} {paper.text}") for paper in map(self._front, (one, other))]
+        if "".join(first) in "".join(texts[1]) or "".join(second) in "".join(texts[0]):
+            return True
+        fewer, more = sorted((set(pairwise(words)) for words in texts), key=len)
+        return len(fewer) >= 5 and len(fewer & more) >= 0.6 * len(fewer)
+
+
+def _are_counterparts(one: str, other: str) -> bool:
+    """Tell whether two titles name different parts of a series, or a paper and a notice about it."""
+    if one and other and bool(_NOTICE.match(one)) != bool(_NOTICE.match(other)):
+        return True
+    first, second = ({*filter(_SERIAL.fullmatch, map("".join, _PART.findall(title)))} for title in (one, other))
+    return bool(first and second and first != second)
+
+
+def _join(study: Study, entry: Entry, why: str, may_lead: bool) -> None:
+    entry.why = why
+    if may_lead and not study.final and _as_lead(entry) < _as_lead(study.lead):
+        study.lead = entry
+    if study.final or _as_kept(study.kept) < _as_kept(entry):
+        study.duplicates.append(entry)
+        entry.why = _shared(entry, study.kept) or why
+        return
+    study.duplicates.append(study.kept)
+    study.kept, entry.why = entry, ""
+    for duplicate in study.duplicates:
+        duplicate.why = _shared(duplicate, entry) or duplicate.why or why
+
+
+def _shared(one: Entry, other: Entry) -> str:
+    if one.doi and one.doi == other.doi:
+        return SAME_DOI
+    if one.fingerprint == other.fingerprint:
+        return SAME_TEXT
+    return SAME_TITLE if one.year == other.year and title_key(one.title) == title_key(other.title) else ""
