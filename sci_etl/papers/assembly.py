@@ -1,10 +1,15 @@
 """From a reader's `Document` to the lines of a `Paper`."""
 
+import re
+
 from .document import PAGE_BREAK, Block, Depth, Document, Heading, Paragraph, Table, UnreadableError
 from .doi import find_doi
 from .limits import MAX_TEXT_CHARS
 from .paper import Layout, Paper
 from .sentences import clean, sentences, wrapped
+
+# No language is mostly these, but Cyrillic, Greek or Chinese in an old code page is read as such.
+_ACCENTED = re.compile("[\xa1-\xff]")
 
 
 def assemble(document: Document) -> Paper:
@@ -21,6 +26,8 @@ def assemble(document: Document) -> Paper:
         raise UnreadableError("It holds no title, abstract or text. Download or export it again.")
     if len(text) > MAX_TEXT_CHARS:
         raise UnreadableError(f"It has over {MAX_TEXT_CHARS:,} characters, the limit for one paper. Split it.")
+    if not text.isascii() and 2 * len(_ACCENTED.findall(text, 0, 200)) > len(text[:200]):
+        raise UnreadableError("The text is in an encoding that sci-etl does not read. Save the file as UTF-8.")
     layout = Layout(lines.pages, lines.headings, lines.tables)
     return Paper(
         "", title, abstract, text, find_doi(clean(document.doi)), document.year, read, clean(document.note), layout

@@ -25,8 +25,8 @@ from .stored import DamagedError, Source, read_front, read_paper
 __all__ = ["Catalog", "Citation", "Entry", "Study", "Unreadable", "clear_store", "read_papers"]
 
 T = TypeVar("T")
-Step = T | Future[Contents] | None
-"""What reading yields: a result, a file to wait for, or None where other work may have a turn."""
+Pause = Future[Contents] | None
+"""What reading yields between results: a file to wait for, or None where other work may have a turn."""
 
 _TURN_SECONDS = 0.005
 _RECORDS_PER_FILE = 2**32
@@ -117,7 +117,7 @@ class Catalog:
         except DamagedError:
             raise UnreadableError("The file changed during the run. Run again.") from None
 
-    def _studies(self) -> Iterator[Step[Study]]:
+    def _studies(self) -> Iterator[Study | Pause]:
         yield from self._settle_files()
         others = [file for file in self.files if file.suffix != ".pdf"]
         # The order is fixed by content, and has the slowest files last.
@@ -152,12 +152,12 @@ class Catalog:
         for study in founded:
             study.final = True
 
-    def _in_path_order(self) -> Iterator[Step[Entry | Unreadable]]:
+    def _in_path_order(self) -> Iterator[Entry | Unreadable | Pause]:
         yield from self._settle_files()
         yield from self._start(self.files)
         yield from self._entries(self.files)
 
-    def _settle_files(self) -> Iterator[Future[Contents] | None]:
+    def _settle_files(self) -> Iterator[Pause]:
         """Drop the files that are parts of a LaTeX paper, and those past the limit."""
         sources = [file for file in self.files if file.suffix == ".tex"]
         yield from self._start(sources)
@@ -171,7 +171,7 @@ class Catalog:
             yield from self._apply_limit(self._limit)
         self.files_total = len(self.files)
 
-    def _apply_limit(self, room: int) -> Iterator[Future[Contents] | None]:
+    def _apply_limit(self, room: int) -> Iterator[Pause]:
         for file in self.files:
             if room <= 0:
                 break
@@ -202,7 +202,7 @@ class Catalog:
         started = self._started[file.path]
         return started if isinstance(started, Contents) else started.result()
 
-    def _entries(self, files: list[File]) -> Iterator[Step[Entry | Unreadable]]:
+    def _entries(self, files: list[File]) -> Iterator[Entry | Unreadable | Pause]:
         for file in files:
             if pending := self._pending(file):
                 yield pending

@@ -75,7 +75,7 @@ class Fetcher:
         if row:
             return Contents(source, (row,))
         listing = self._listing(file, source)
-        return listing and _contents(file, source, listing)
+        return _contents(file, source, listing) if listing else None
 
     def _listing(self, file: File, source: str) -> Listing | None:
         """Return a stored listing, if all else that went into it is as it was."""
