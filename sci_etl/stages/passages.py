@@ -1,0 +1,94 @@
+"""The text that rows are checked against. Whatever takes a pass over all of it is worked out on first need."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+from .chunks import Chunk, Lines
+from .numbers import significant_digits, uses_decimal_comma, without_marks
+from .spelling import first_word
+from .words import find_exact, find_folded, fold, squash
+
+
+class Source(Lines):
+    """A whole paper."""
+
+    def uses_comma(self) -> bool:
+        return self._uses_comma
+
+    def holds(self, value: str) -> bool:
+        return find_exact(self.text, value) >= 0 or find_folded(*self._folded, value) is not None
+
+    @cached_property
+    def _uses_comma(self) -> bool:
+        return uses_decimal_comma(self.text)
+
+    @cached_property
+    def _folded(self) -> tuple[str, str]:
+        folded = fold(self.text)
+        return folded, squash(folded)
+
+
+class Passage:
+    """The chunk that one answer is about. Its lines are known by their position, from 0."""
+
+    def __init__(self, source: Source, chunk: Chunk, body: str) -> None:
+        self.source = source
+        self.texts = chunk.texts
+        self.origins = chunk.origins
+        self._body = body
+
+    def holds(self, value: str) -> bool:
+        """Whether a text value is anywhere in the paper."""
+        return (len(self.source.text) > len(self._body) and find_exact(self._body, value) >= 0) or self.source.holds(
+            value
+        )
+
+    def head(self, position: int) -> list[str]:
+        """The caption and header of the table that a line is in."""
+        return [self.source.lines[line] for line in self.source.table_head(self.origins[position])]
+
+    def quote(self, positions: Sequence[int]) -> str:
+        """Join lines, with an ellipsis for a gap. A table's head and rows get lines of their own."""
+        if len(positions) == 1 and not self.source.layout.tables:
+            return self.texts[positions[0]]
+        parts: list[str] = []
+        shown: set[int] = set()
+        was_table = False
+        for position in positions:
+            origin = self.origins[position]
+            head = self.source.table_head(origin)
+            parts.append("\n" if head or was_table else " " if {origin, origin - 1} & shown else " … ")
+            parts += [self.source.lines[line] + "\n" for line in head if line not in shown]
+            parts.append(self.texts[position])
+            shown.update(head, (origin,))
+            was_table = bool(head)
+        return "".join(parts[1:])
+
+    def lines_with_text(self, value: str) -> Iterator[int]:
+        """Yield the lines that may hold a text value, the likeliest first. Some come twice."""
+        yield from _lines_with(self._body, value)
+        if needle := squash(fold(value)):
+            yield from _lines_with(self._squashed, needle)
+
+    def lines_with_number(self, value: float) -> Iterator[int]:
+        yield from _lines_with(self._body, repr(abs(value)).removesuffix(".0"))
+        yield from _lines_with(self._unmarked, significant_digits(value))
+        if value >= 0 and value == int(value):
+            yield from _lines_with(self._body, first_word(int(value))[1:])
+
+    @cached_property
+    def _squashed(self) -> str:
+        return squash(fold("\0".join(self.texts))).replace("\0", "\n")
+
+    @cached_property
+    def _unmarked(self) -> str:
+        return without_marks("\n".join(self.texts))
+
+
+def _lines_with(text: str, needle: str) -> Iterator[int]:
+    line = start = 0
+    while (found := text.find(needle, start)) >= 0:
+        line += text.count("\n", start, found)
+        yield line
+        if (start := text.find("\n", found)) < 0:
+            return
