@@ -10,8 +10,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from sci_etl.llm.chat import build_messages, describe_tools, read_reply
-from sci_etl.llm.client import Answer, Request, Usage
+from sci_etl.llm.chat import build_messages, describe_tools, read_reply, read_usage
+from sci_etl.llm.client import Answer, Request
 from sci_etl.llm.errors import RejectedError, TooLongError, UnansweredError
 
 from .weights import PINNED_NAME, digest_of
@@ -100,7 +100,7 @@ def _as_plain_text(message: Mapping[str, Any]) -> dict[str, Any]:
 
 def _read_probability(reply: Mapping[str, Any]) -> Answer:
     choice = reply["choices"][0]
-    usage = Usage(1, reply["usage"]["prompt_tokens"], reply["usage"]["completion_tokens"])
+    usage = read_usage(reply)
     mass = {"yes": 0.0, "no": 0.0}
     for position in (choice.get("logprobs") or {}).get("content", [])[:1]:
         for candidate in position["top_logprobs"]:
