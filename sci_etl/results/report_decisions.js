@@ -8,7 +8,8 @@ const keptPaper = (paper) => papersById.get(paper.duplicateOf) ?? paper;
 // Ids shift when an export is refreshed, so an id alone does not tie a line to a paper.
 function paperOf(line) {
   const paper = papersById.get(line.paper);
-  return paper && paper.doi === line.doi && paper.title === line.title ? keptPaper(paper) : undefined;
+  const agrees = (column) => !line[column] || !paper[column] || line[column] === paper[column];
+  return paper && agrees("doi") && agrees("title") ? keptPaper(paper) : undefined;
 }
 
 const existing = new Map((run.decisions ?? []).map((line) => [paperOf(line), line]));
@@ -39,7 +40,7 @@ function decide(version, decision, note) {
   const before = existing.get(paper);
   const wasDownloaded = changes.get(paper)?.downloaded;
   if (!wasDownloaded && decision === (before?.decision ?? "") && (!decision || note === before.note)) changes.delete(paper);
-  else changes.set(paper, { paper: paper.id, decision, note, doi: paper.doi, title: paper.title });
+  else changes.set(paper, { ...before, paper: paper.id, decision, note, doi: paper.doi, title: paper.title });
   storeChanges();
 }
 
@@ -61,8 +62,10 @@ function csvCell(text) {
 function downloadDecisions() {
   const untouched = (run.decisions ?? []).filter((line) => !changes.has(paperOf(line)));
   const lines = [...untouched, ...changes.values()].filter((line) => line.decision);
-  const rows = [COLUMNS, ...lines.map((line) => COLUMNS.map((column) => csvCell(line[column] ?? "")))];
-  const file = new Blob(["\ufeff", ...rows.map((row) => `${row.join(",")}\r\n`)], { type: "text/csv" });
+  const columns = [...new Set([...COLUMNS, ...Object.keys(run.decisions?.[0] ?? {})])];
+  const cell = (line, column) => line[column] || (["doi", "title"].includes(column) && paperOf(line)?.[column]) || "";
+  const rows = [columns, ...lines.map((line) => columns.map((column) => cell(line, column)))];
+  const file = new Blob(["\ufeff", ...rows.map((row) => `${row.map(csvCell).join(",")}\r\n`)], { type: "text/csv" });
   el("a", { href: URL.createObjectURL(file), download: "decisions.csv" }).click();
   for (const line of changes.values()) line.downloaded = true;
   storeChanges();

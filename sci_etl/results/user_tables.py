@@ -1,0 +1,39 @@
+"""What the tables that people type have in common: errors that name the line, and words for yes and no."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from sci_etl.errors import UsageError
+from sci_etl.tabular import TableError, TableRow, read_table
+
+from .cells import cell_text
+
+_YES = "include included incl in yes y true t 1 1.0 1,0 relevant eligible accept accepted keep"
+_NO = "exclude excluded excl out no n false f 0 0.0 0,0 irrelevant ineligible reject rejected"
+_VERDICTS = {
+    **dict.fromkeys(_YES.split(), True),
+    **dict.fromkeys([*_NO.split(), "not relevant", "non relevant", "not eligible", "not included"], False),
+}
+
+
+def read_rows(path: Path, is_known: Callable[[str], bool], expected: str) -> Iterator[TableRow]:
+    """Yield a table's rows, or raise UsageError. `expected` says which columns the table should have."""
+    try:
+        for row in read_table(path, is_known):
+            if row.problem:
+                raise UsageError(f"{path}, line {row.line}: {row.problem}.")
+            for key, cell in row.cells.items():
+                if cell.startswith("'"):
+                    row.cells[key] = cell_text(cell).strip()
+            yield row
+    except TableError as error:
+        raise UsageError(f"{path}: {error} {expected}") from error
+    except FileNotFoundError as error:
+        raise UsageError(f"There is no file {path}. Check its path.") from error
+    except OSError as error:
+        raise UsageError(f"Can't read {path}: {error.strerror}. Check that it is a file that you may read.") from error
+
+
+def parse_verdict(word: str) -> bool | None:
+    """Return True for a word that includes, False for one that excludes, and None for any other."""
+    return _VERDICTS.get(" ".join(word.casefold().replace("_", " ").replace("non-", "non ").rstrip(".").split()))
