@@ -15,12 +15,11 @@ _END = r"(?![\w%]|[ .,/-]\d)"
 
 _NAMES = {
     "a phone number": (
-        r"(?:tele|cell)?phones?|t[eé]l(?:[eé]fono?e?|éphone)?|fax|mobile|whatsapp|call(?:ed)?"
-        r"|(?:contact|cell)[ _]?(?:number|no)"
+        r"(?:tele|cell)?phones?|t[eé]l(?:[eé]fono?e?|éphone)?|fax|mobile|whatsapp|call|contact[ _]?number"
     ),
     "a bank account number": r"bank[ _]?account|account[ _]?(?:number|no)|acct|iban|routing[ _]?number",
     "a national id number": (
-        r"ssn|social[ _]?(?:security|insurance)|national[ _]?(?:id(?:entity|entification)?|insurance)|nino"
+        r"ssn|social[ _]?(?:security|insurance)|national[ _]?(?:id(?:entity|entification)?|insurance)"
         r"|(?:id|identity)[ _]?card|tax(?:payer)?[ _]id(?:entification)?[ _]number|aadhaa?r|pesel|personnummer"
         r"|(?:passport|nhs|dni|bsn)[ _]?(?:number|no)|passport(?=\W{0,4}:)"
     ),
@@ -95,7 +94,9 @@ def _is_valid(kind: str, number: str, **options: bool) -> bool:
 
 def _is_what_it_is_named(match: re.Match[str]) -> bool:
     number = match["number"]
-    if len(_digits(number)) < (6 if number[0].isalpha() else 7) or _QUANTITY.fullmatch(number):
+    # Science has variant calls, mobile ions and contact numbers too, so those names need a number of full length.
+    shortest = 9 if match[0].lower().startswith(("call", "mobile", "contact")) else 6 if number[0].isalpha() else 7
+    if len(_digits(number)) < shortest or _QUANTITY.fullmatch(number):
         return False
     # "Telephone 120 135 142" is a row of a table; "Telephone: 612 345 678" is not.
     return bool(match["link"].strip()) or not _TABLE_ROW.fullmatch(number)

@@ -34,7 +34,7 @@ SENSITIVE = {
         "Phone (202) 555-0143",
         "Her phone number is 202.555.0143.",
         "Fax: 202‑555‑0143",
-        "call us at 555-0143",
+        "call us at 202-555-0143",
     ],
     "a card number": [
         VISA,
@@ -130,6 +130,7 @@ def test_science_is_clean(text):
         ({"phone": None, "cells": 2025550143}, ""),
         ({"mode": "phone", "participants": 1234567}, ""),
         ({"mobile_phone_users": 1234567}, ""),
+        ({"cell_number": 2345678, "variants_called": 1234567, "contact_number": 1234567}, ""),
         ({"password": None, "n": 12}, ""),
     ],
 )
