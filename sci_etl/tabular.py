@@ -23,6 +23,10 @@ class TableError(SciEtlError):
     """A file is not a table that we can use. The message does not name the file."""
 
 
+class UnknownColumnsError(TableError):
+    """No row is a header that we know. The message lists the columns found; the caller knows which it wants."""
+
+
 @dataclass(slots=True)
 class TableRow:
     """`cells` has every named column, keyed by `column_key`, with its text trimmed. Don't trust it with a `problem`."""
@@ -74,8 +78,8 @@ def _best_header(rows: Iterable[tuple[int, list[str]]], is_known: Callable[[str]
 def _refusal(header: _Header) -> TableError:
     found = ", ".join(" ".join(name.split())[:40] for name in header.names[:60] if name.strip())
     if not found:
-        return TableError("The table is empty.")
-    return TableError(f"The table has no column that sci-etl knows. Its columns are: {found}.")
+        return TableError("The table is empty. Save or export it again.")
+    return UnknownColumnsError(f"The table has no column that sci-etl knows. Its columns are: {found}.")
 
 
 def _keyed(header: _Header, rows: Iterable[tuple[int, list[str], str]], sheet: str = "") -> Iterator[TableRow]:

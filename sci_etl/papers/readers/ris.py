@@ -1,0 +1,20 @@
+"""RIS, the export that nearly every database and reference manager offers."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from sci_etl.decoding import decode
+
+from ..document import DamagedRecord, Document
+from .tagged import read_tagged
+
+_STANDARD = re.compile(r"([A-Z][A-Z0-9])(?:  -|(?<=TY) - |(?<=ER)[\s-]*$)")
+_LOOSE = re.compile(r"\s*(?!ER\s*-\s*\S)([A-Z][A-Z0-9])\s*-(?:\s|$)", re.I)
+
+
+def read(path: Path) -> Iterator[Document | DamagedRecord]:
+    text = decode(path.read_bytes())
+    # Where the tags are spaced as the standard says, a line such as "UK - based" is text.
+    is_standard = re.search(r"(?:^|[\r\n\ufeff])T[I1]  - ", text)
+    return read_tagged(text, _STANDARD if is_standard else _LOOSE, "ty")
