@@ -5,14 +5,13 @@ import os
 import time
 from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future
-from contextlib import suppress
 from itertools import islice
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import Any, Self, TypeVar
 
 from sci_etl.errors import UsageError
 
-from .discovery import File, discover, unique
+from .discovery import File, discover, suffix_of, unique
 from .document import UnreadableError
 from .duplicates import Studies, has_only_copies, precedence
 from .entry import Citation, Entry, Study, Unreadable
@@ -25,10 +24,11 @@ from .stored import DamagedError, Source, read_front, read_paper
 __all__ = ["Catalog", "Citation", "Entry", "Study", "Unreadable", "clear_store", "read_papers"]
 
 T = TypeVar("T")
-Pause = Future[Contents] | None
+Pause = Future[Any] | None
 """What reading yields between results: a file to wait for, or None where other work may have a turn."""
 
 _TURN_SECONDS = 0.005
+_TEXT_BATCH = 64
 _RECORDS_PER_FILE = 2**32
 
 
@@ -107,10 +107,11 @@ class Catalog:
         return Citation(authors, journal, abstract)
 
     def _read(self, read: Callable[[Source, Entry], T], entry: Entry) -> T:
-        with suppress(DamagedError):
+        try:
             return read(self._sources[entry.path], entry)
-        self._store.warn(f"The stored text of {entry.id} is missing or damaged, so the file is parsed again.")
-        fresh = self._mender.start(File(entry.path, entry.id), afresh=True)
+        except DamagedError:
+            self._store.warn(f"The stored text of {entry.id} is missing or damaged, so the file is parsed again.")
+        fresh = self._mender.start(File(entry.path, entry.id, suffix_of(entry.path)), afresh=True)
         self._sources[entry.path] = (fresh if isinstance(fresh, Contents) else fresh.result()).source
         try:
             return read(self._sources[entry.path], entry)
@@ -187,11 +188,19 @@ class Catalog:
         self.files = self.files[: len(self._quotas)]
 
     def _start(self, files: Iterable[File]) -> Iterator[None]:
-        """Keep the workers busy ahead of need. Plain text needs none, and is read when its turn comes."""
+        """Keep the workers busy ahead of need. Plain text is read when its turn comes."""
         for file in files:
             if file.suffix != ".txt":
                 self._pending(file)
                 yield None
+
+    def _store_ahead(self, files: list[File], batches: dict[str, Future[None]]) -> Iterator[None]:
+        """Leave text to the workers once it proves to be much. `batches` gets each batch under its first path."""
+        texts = [file for file in files if file.suffix == ".txt"]
+        for start in range(0, len(texts), _TEXT_BATCH):
+            if batch := self._fetcher.store_ahead(texts[start : start + _TEXT_BATCH]):
+                batches[texts[start].path] = batch
+            yield None
 
     def _pending(self, file: File) -> Future[Contents] | None:
         if (started := self._started.get(file.path)) is None:
@@ -203,7 +212,14 @@ class Catalog:
         return started if isinstance(started, Contents) else started.result()
 
     def _entries(self, files: list[File]) -> Iterator[Entry | Unreadable | Pause]:
-        for file in files:
+        batches: dict[str, Future[None]] | None = None
+        for place, file in enumerate(files):
+            if batches is None and self._fetcher.texts_opened > _TEXT_BATCH // 8:
+                batches = {}
+                yield from self._store_ahead(files[place + 2 * _TEXT_BATCH :], batches)
+            if batches and (batch := batches.pop(file.path, None)):
+                yield batch
+                batch.result()
             if pending := self._pending(file):
                 yield pending
             contents = self._contents(file)

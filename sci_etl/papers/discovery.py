@@ -25,10 +25,7 @@ _PROJECT = frozenset({"sci-etl.yaml", "prompts", "decisions.csv"})
 class File(NamedTuple):
     path: str
     id: str
-
-    @property
-    def suffix(self) -> str:
-        return _suffix(self.path)
+    suffix: str
 
 
 @dataclass
@@ -53,7 +50,7 @@ def discover(paths: Sequence[Path], skip: Sequence[Path] = ()) -> Found:
             walk.files.setdefault(str(root.parent.resolve() / root.name), label)
     taken: set[str] = set()
     by_name = sorted((name, path) for path, name in walk.files.items())
-    walk.found.files = [File(path, unique(_printable(name), taken)) for name, path in by_name]
+    walk.found.files = [File(path, unique(_printable(name), taken), suffix_of(name)) for name, path in by_name]
     return walk.found
 
 
@@ -82,7 +79,7 @@ def _printable(name: str) -> str:
     return name if name.isascii() else os.fsencode(name).decode("utf-8", "backslashreplace")
 
 
-def _suffix(name: str) -> str:
+def suffix_of(name: str) -> str:
     return name[name.rfind(".") :].lower() if "." in name else ""
 
 
@@ -130,7 +127,7 @@ class _Walk:
         return kept
 
     def _file(self, child: os.DirEntry[str], prefix: str) -> None:
-        suffix = _suffix(child.name)
+        suffix = suffix_of(child.name)
         if suffix not in SUFFIXES:
             self.found.ignored[_printable(suffix) or "no suffix"] += 1
         elif _is_special(child):

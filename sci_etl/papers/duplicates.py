@@ -50,7 +50,9 @@ def _telling_key(title: str) -> str:
     """Return the key of a title, or "" if it is too short or too common to tell one paper from another."""
     words = _words(title)
     key = "".join(words)
-    if len(key) >= 10 and "\u2e80" <= max(key) < "\ud7b0":  # Scripts that don't put spaces between words.
+    if (
+        not key.isascii() and len(key) >= 10 and "\u2e80" <= max(key) < "\ud7b0"
+    ):  # Scripts that don't put spaces between words.
         return key
     if len(words) < 4 or len(key) < 20:
         return ""
@@ -90,7 +92,8 @@ class Studies:
 
     def admit(self, entry: Entry, *, may_lead: bool = False) -> Study | None:
         """Add an entry to its study, and return the study if it is a new one."""
-        key = "" if entry.is_supplement else _telling_key(entry.title)
+        title_counts = not entry.is_supplement and (entry.year or entry.doi or entry.read == "title")
+        key = _telling_key(entry.title) if title_counts else ""
         dated = f"{entry.year} {key}" if key and entry.year else ""
         # A bare "Editorial" is the same text as any other, and a bare title may return every year.
         by_text = entry.read != "title" or bool(key and not entry.year)

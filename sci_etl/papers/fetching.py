@@ -8,7 +8,7 @@ from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from xxhash import xxh3_128_hexdigest
 
@@ -16,6 +16,7 @@ from . import digests, limits
 from .discovery import File
 from .document import UnreadableError
 from .formats import EXPORT_SUFFIXES, Format, format_of
+from .progress import tick
 from .store import Store, draft_of
 from .stored import DamagedError, Listing, Row, Source, read_listing
 
@@ -38,6 +39,7 @@ class Fetcher:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._workers: Workers | None = None
+        self.texts_opened = 0
         self._environment = digests.environment()
 
     def start(self, file: File, *, afresh: bool = False) -> Contents | Future[Contents]:
@@ -47,15 +49,42 @@ class Fetcher:
             if not afresh and (contents := self._recall(file, status)):
                 return contents
             _check(file, status)
-            known = format_of(Path(file.path))
+            known = format_of(file.path, file.suffix)
         except (OSError, UnreadableError) as error:
             return _failure(error)
-        if known.reader == "text" and status.st_size <= _SMALL_TEXT_BYTES:
+        if _is_small_text(known, status):
+            self.texts_opened += 1
             return self._fetch(file, known, None, afresh)
-        workers = self.workers()
+        workers = self._started_workers()
         return workers.submit(lambda: self._fetch(file, known, workers, afresh))
 
-    def workers(self) -> "Workers":
+    def store_ahead(self, files: list[File]) -> Future[None] | None:
+        """Have a worker store small text files, so that `start` finds them. It parses any that the worker left."""
+        paths = [file.path for file in files if not self._is_known(file)]
+        if not paths or not self._store.folder or self._store.writable_folder() != self._store.folder:
+            return None
+        workers = self._started_workers()
+
+        def task() -> None:
+            with suppress(UnreadableError):
+                self._store.changes.update(workers.ask("store_texts", self._store.folder, paths))
+
+        return workers.submit(task)
+
+    def _is_known(self, file: File) -> bool:
+        try:
+            return bool(self._store.recall(file.path, os.stat(file.path)))  # noqa: PTH116
+        except OSError:
+            return False
+
+    def store_text(self, file: File) -> None:
+        with suppress(OSError, UnreadableError):
+            status = os.stat(file.path)  # noqa: PTH116
+            _check(file, status)
+            if _is_small_text(known := format_of(file.path, file.suffix), status):
+                self._fetch(file, known, None, afresh=False)
+
+    def _started_workers(self) -> "Workers":
         if self._workers is None:
             from .workers import Workers
 
@@ -130,6 +159,22 @@ class Fetcher:
                 return target, listing
         data = _parse_to_memory(file, known, workers)
         return data, read_listing(data)
+
+
+def store_texts(folder: str, paths: list[str]) -> dict[str, list[Any]]:
+    """In a worker, store the small text files among `paths`, and return their entries for the index."""
+    store = Store(Path(folder), indexed=False)
+    fetcher = Fetcher(store)
+    for path in paths:
+        tick()
+        fetcher.store_text(File(path, "", ".txt"))
+    changes, store.changes = store.changes, {}
+    store.close()
+    return changes
+
+
+def _is_small_text(known: Format, status: os.stat_result) -> bool:
+    return known.reader == "text" and status.st_size <= _SMALL_TEXT_BYTES
 
 
 def _parse_to_file(file: File, known: Format, target: str, workers: "Workers | None") -> Listing:

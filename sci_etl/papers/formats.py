@@ -1,7 +1,6 @@
 """Which reader takes which file. A new format is a module in `readers/` and a row in `FORMATS`."""
 
 import re
-from pathlib import Path
 from typing import NamedTuple
 
 from .document import UnreadableError
@@ -12,11 +11,11 @@ class Format(NamedTuple):
     suffixes: tuple[str, ...]
     is_export: bool = False
     mark: str = ""
-    """A pattern in the start of a file that tells this format from others with the same suffix."""
+    """A pattern in the start of a file that tells this format from others with the same suffix. `\\n` starts any line."""
 
 
-_WOS_TAB = r"^PT\t(?:\w\w\t){3}"
-_TABLE_HEADER = r'(?i)\A\s*(?=[^\n]*\t)(?:[^\n]*\t)?"?(?:article |document )?title"?[\t\r\n]'
+_WOS_TAB = r"\nPT\t(?:\w\w\t){3}"
+_TABLE_HEADER = r'(?i)\A\s*+(?=[^\n]*\t)(?:[^\n]*\t)?"?(?:article |document )?title"?[\t\n]'
 
 # Of the formats that share a suffix, the first whose mark is found wins.
 FORMATS = (
@@ -36,27 +35,26 @@ FORMATS = (
     Format("tei", (".xml", ".tei"), mark=r"<(?:\w+:)?(?:TEI|teiCorpus)[\s>.]"),
     Format("html", (".xml",), mark=r"<html[\s>]"),
     Format("jats", (".xml", ".nxml")),
-    Format("medline", (".txt",), True, r"^PMID- *\d"),
-    Format("ris", (".txt",), True, r"^TY {1,2}- ?[A-Za-z]"),
+    Format("medline", (".txt",), True, r"\nPMID- *\d"),
+    Format("ris", (".txt",), True, r"\nTY {1,2}- ?[A-Za-z]"),
     Format("delimited", (".txt", ".ciw"), True, _WOS_TAB),
-    Format("wos", (".txt",), True, r"^PT [A-Z] *\r?\n[A-Z][A-Z\d] "),
+    Format("wos", (".txt",), True, r"\nPT [A-Z] *\n+[A-Z][A-Z\d] "),
     Format("wos", (".ciw", ".isi"), True),
-    Format("bibtex", (".txt",), True, r"^@[A-Za-z]+ ?\{[^\s,]*,\s*\w+\s*="),
+    Format("bibtex", (".txt",), True, r"\n@[A-Za-z]+ ?\{[^\s,]*,\s*\w+\s*="),
     Format("delimited", (".txt",), True, _TABLE_HEADER),
     Format("text", (".txt", ".text")),
 )
 SUFFIXES = frozenset(suffix for known in FORMATS for suffix in known.suffixes)
 EXPORT_SUFFIXES = frozenset(suffix for known in FORMATS if known.is_export for suffix in known.suffixes)
-START_BYTES = 2048
+_START_BYTES = 2048
 
 
-def format_of(path: Path) -> Format:
+def format_of(path: str, suffix: str) -> Format:
     """Return the format of a file, by its suffix and, where formats share that, by its start."""
-    suffix = path.suffix.lower()
-    with path.open("rb", buffering=0) as file:
+    with open(path, "rb", buffering=0) as file:  # noqa: PTH123
         # The marks are ASCII, so any encoding shows them once its byte-order mark and zero bytes are gone.
-        start = file.read(START_BYTES).translate(None, b"\0").lstrip(b"\xef\xbb\xbf\xff\xfe").decode("latin-1")
+        start = "\n" + file.read(_START_BYTES).replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe").decode("latin-1")
     for known in FORMATS:
-        if suffix in known.suffixes and re.search(known.mark, start, re.M):
+        if suffix in known.suffixes and re.search(known.mark, start.replace("\r", "\n")):
             return known
     raise UnreadableError("This is not a format that sci-etl reads. Save it as PDF, DOCX, text, RIS or CSV.")

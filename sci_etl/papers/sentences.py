@@ -32,14 +32,15 @@ _CLOSERS = r"[\"'”’)\]]{0,2}(?:\^[\d,–-]{1,20}|\[[\d, –-]{1,20}\])?"
 _STARTS = r"(?=[^a-z(\[,;:=<>±&–-]|[(\[][A-Z][a-z]* [a-z]|[a-z]{1,2}[A-Z])"
 # Most sentences end in a long word, which spares the look at every abbreviation.
 _FULL_STOP = re.compile(
-    rf"(\.(?:(?<=[a-z]{{4}}[^lx\W]\.)|{_NO_ABBREVIATION}{_NO_INITIAL}{_NO_LIST_NUMBER}){_CLOSERS}) {_STARTS}"
+    r"(\.(?:(?<=[a-z][a-z][a-z][a-z][a-km-w]\.)(?= [A-Z])"
+    rf"|(?={_CLOSERS} {_STARTS}){_NO_ABBREVIATION}{_NO_INITIAL}{_NO_LIST_NUMBER}{_CLOSERS})) "
 )
 _OTHER_STOP = re.compile(r"(?<=[?!]) (?=[A-Z])|(?<=[。？！]) ?(?=[^」』”）])")
 
 
 def clean(text: str) -> str:
     """Return `text` on one line, with single spaces and nothing invisible."""
-    if not text.isprintable() or "  " in text:
+    if "  " in text or not text.isprintable():
         text = " ".join(_INVISIBLE.sub("", text).split())
     return unicodedata.normalize("NFC", text.strip())
 
@@ -50,7 +51,7 @@ def sentences(text: str) -> list[str]:
     lines = [*map(add, pieces[::2], pieces[1::2]), pieces[-1]]
     if "?" in text or "!" in text or "。" in text:
         lines = [part for line in lines for part in _OTHER_STOP.split(line)]
-    if len(text) > MAX_LINE_CHARS:
+    if len(text) > MAX_LINE_CHARS and max(map(len, lines)) > MAX_LINE_CHARS:
         lines = [part for line in lines for part in wrapped(line)]
     return lines
 

@@ -25,18 +25,20 @@ _ORPHAN_SECONDS = 7 * 24 * 3600
 
 
 class Store:
-    def __init__(self, folder: Path | None) -> None:
+    def __init__(self, folder: Path | None, *, indexed: bool = True) -> None:
         self.folder = None if folder is None else str(folder.absolute())
         self._spare: str | None = None
         self._refused: set[str] = set()
         self._lock = threading.RLock()
         self._warned = False
-        self._index = self._read_index()
-        self._changes: dict[str, list[Any]] = {}
+        self._index = self._read_index() if indexed else {}
+        self.changes: dict[str, list[Any]] = {}
+        """What this run adds to the index."""
 
     def recall(self, path: str, status: os.stat_result) -> tuple[str, Row | None] | None:
         """Return where an unchanged file is stored and, if it is one plain paper, its row."""
-        known = self._index.get(path_to_text(path))
+        key = path_to_text(path)
+        known = self.changes.get(key) or self._index.get(key)
         if known and known[0] == signature(status):
             return f"{self.folder}{os.sep}{known[1]}", known[2]
         return None
@@ -45,7 +47,7 @@ class Store:
         """Note where a file is stored. Without a `status` to trust, the next run checks the file's content."""
         known = [status and signature(status), name, row]
         if self._index.get(path_to_text(path)) != known:
-            self._changes[path_to_text(path)] = known
+            self.changes[path_to_text(path)] = known
 
     def places(self, name: str) -> list[str]:
         return [f"{folder}{os.sep}{name}" for folder in (self.folder, self._spare) if folder]
@@ -81,7 +83,7 @@ class Store:
             import shutil
 
             shutil.rmtree(self._spare, ignore_errors=True)
-        if self.folder and self._changes and self.folder not in self._refused:
+        if self.folder and self.changes and self.folder not in self._refused:
             try:
                 self._save(Path(self.folder))
             except OSError as error:
@@ -100,7 +102,7 @@ class Store:
         return dict(index) if version == code_version() else {}
 
     def _save(self, folder: Path) -> None:
-        changes, self._changes = self._changes.copy(), {}
+        changes, self.changes = self.changes.copy(), {}
         index = self._read_index()  # Another run may have added to it.
         replaced = {index[path][1] for path in changes if path in index}
         index = {path: known for path, known in index.items() if os.access(text_to_path(path), os.F_OK)} | changes

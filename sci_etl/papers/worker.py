@@ -10,15 +10,17 @@ import sys
 import threading
 import time
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from . import progress
 from .document import UnreadableError
+from .fetching import store_texts
 from .formats import Format
 from .limits import MAX_STALL_SECONDS
 from .parsing import parse
 
 _PR_SET_PDEATHSIG = 1
+_NICENESS = 3
 _TICK_SECONDS = 0.2
 
 
@@ -32,17 +34,19 @@ def main() -> None:
     if sys.platform == "linux":
         import ctypes
 
+        os.nice(_NICENESS)  # Keeping the model busy comes before reading ahead.
+
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
     jobs: queue.SimpleQueue[bytes] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(requests, jobs), daemon=True).start()
     pulse = _Pulse(replies)
     progress.listeners.append(pulse.tick)
     while True:
-        path, known, target = json.loads(jobs.get())
+        task, *arguments = json.loads(jobs.get())
         pulse.watch()
-        verdict, detail = _work(Path(path), Format(*known), target)
+        reply = _parse(*arguments) if task == "parse" else store_texts(*arguments)
         faulthandler.cancel_dump_traceback_later()
-        replies.write(json.dumps([verdict, detail]).encode() + b"\n")
+        replies.write(json.dumps(reply).encode() + b"\n")
         replies.flush()
 
 
@@ -53,14 +57,14 @@ def _listen(requests: BinaryIO, jobs: queue.SimpleQueue[bytes]) -> None:
     os._exit(0)
 
 
-def _work(path: Path, known: Format, target: str | None) -> tuple[str, str]:
+def _parse(path: str, known: list[Any], target: str | None) -> tuple[str, str]:
     try:
         if target is None:
             memory = io.BytesIO()
-            parse(path, known, memory)
+            parse(Path(path), Format(*known), memory)
             return "done", memory.getvalue().decode("latin-1")
         with Path(target).open("wb") as output:
-            parse(path, known, output)
+            parse(Path(path), Format(*known), output)
     except UnreadableError as error:
         return "unreadable", str(error)
     except OSError as error:

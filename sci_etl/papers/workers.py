@@ -13,7 +13,7 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from . import limits
 from .document import UnreadableError
@@ -45,6 +45,15 @@ class Workers:
 
     def parse(self, path: str, known: Format, target: str | None) -> bytes:
         """From a submitted task, write a file's stored form to `target`, or return it if that is None."""
+        verdict, detail = self.ask("parse", path, known, target)
+        if verdict == "unreadable":
+            raise UnreadableError(detail)
+        if verdict == "unwritable":
+            raise OSError(detail)
+        return bytes(detail, "latin-1")
+
+    def ask(self, *job: object) -> Any:
+        """From a submitted task, return a worker's reply. Raises `UnreadableError` if it crashes or hangs."""
         thread = threading.get_ident()
         with self._lock:
             if self._closed:
@@ -52,12 +61,7 @@ class Workers:
             if thread not in self._processes or not self._processes[thread].is_alive():
                 self._processes[thread] = _Process()
             process = self._processes[thread]
-        verdict, detail = process.ask([path, known, target])
-        if verdict == "unreadable":
-            raise UnreadableError(detail)
-        if verdict == "unwritable":
-            raise OSError(detail)
-        return detail.encode("latin-1")
+        return process.ask(job)
 
     def close(self) -> None:
         with self._lock:
@@ -75,7 +79,7 @@ class _Process:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,
-                start_new_session=True,
+                process_group=0 if os.name == "posix" else None,
                 creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
             )
         except OSError as error:
@@ -86,7 +90,7 @@ class _Process:
     def is_alive(self) -> bool:
         return self._process.poll() is None
 
-    def ask(self, job: list[object]) -> list[str]:
+    def ask(self, job: tuple[object, ...]) -> Any:
         assert self._process.stdin
         with suppress(OSError, ValueError):  # A dead worker shows in its replies.
             self._process.stdin.write(json.dumps(job).encode() + b"\n")
@@ -103,8 +107,7 @@ class _Process:
                 self.kill()
                 raise UnreadableError("The reader crashed on this file. Download or save it again.")
             if reply.strip():
-                verdict: list[str] = json.loads(reply)
-                return verdict
+                return json.loads(reply)
             silent_seconds = 0
         self.kill()
         raise UnreadableError(

@@ -16,6 +16,7 @@ _NUMBERED = re.compile(r"(?:\d\d?(?:\.\d\d?)*\.?|[IVX]+\.|#+) +[^\Wa-z\d]")
 _ITEM = re.compile(r"[-*•] |\[\d+\] |\d{1,3}[.)] [A-Z]|(?i:doi|year|published|title|authors?) ?:")
 _RULE = re.compile(r"[-=_*~+|: ]{3,}")
 _CELL_GAP = re.compile(r"\t| ?\| ?| {3,}")
+_BROKEN_WORD = re.compile(r"-\n(?<=\w-\n)(?!and |or )")
 _JUNK = re.compile("[\0-\x08\x0e-\x1f\x7f-\x9f\ufffd]")
 
 
@@ -37,7 +38,7 @@ def read_text(path: Path) -> str:
     """Return the text of a file. Raises `UnreadableError` if it holds something else."""
     data = path.read_bytes()
     text = decode(data)
-    start = text[:1000].strip("\0")
+    start = text[:400].strip("\0")
     if data.startswith((b"%PDF-", b"PK\3\4", b"{\\rtf")) or len(_JUNK.findall(start)) > 5 + len(start) // 20:
         raise UnreadableError("This is not a text file. Give it the suffix of its real format, or save it as text.")
     return text
@@ -102,7 +103,7 @@ def _continues(previous: str, line: str, full: float) -> bool:
 
 def _joined(run: list[str]) -> str:
     # A hyphen at a line's end stays, since it may be the word's own.
-    return run[0] if len(run) == 1 else re.sub(r"-(?<=\w-)\n(?!and |or )", "-", "\n".join(run)).replace("\n", " ")
+    return run[0] if len(run) == 1 else _BROKEN_WORD.sub("-", "\n".join(run)).replace("\n", " ")
 
 
 def _is_heading(line: str, previous: str, following: str, full: float) -> bool:
