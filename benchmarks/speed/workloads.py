@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import csv
 import hashlib
-import json
 import shutil
 import sys
 import time
@@ -12,6 +11,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+
+import orjson
+
+from sci_etl.cache.entry import checksum
 
 from .endpoint import DELAY, Endpoint
 from .papers import Papers, Row, pdf_papers, text_papers
@@ -155,10 +158,13 @@ class CacheCommands:
         real = bench.review(OURS, project, text_papers(bench.work / "papers", 2), 2, cold=True).requests
         archive = project / "archive.jsonl"
         measure([SCI_ETL, "cache", "export", archive], project, _SETUP_LIMIT)
-        entry = json.loads(archive.read_bytes().splitlines()[-1])
-        with archive.open("a", encoding="utf-8") as file:
+        entries = map(orjson.loads, archive.read_bytes().splitlines())
+        entry = next(entry for entry in entries if entry["kind"] == "answer")
+        del entry["checksum"]
+        with archive.open("ab") as file:
             for number in range(self.entries - real):
-                print(json.dumps(entry | {"key": hashlib.sha256(b"%d" % number).hexdigest()}), file=file)
+                entry["key"] = hashlib.sha256(b"%d" % number).hexdigest()
+                file.write(orjson.dumps(entry | {"checksum": checksum(orjson.dumps(entry)).decode()}) + b"\n")
         measure([SCI_ETL, "cache", "import", archive], project, _SETUP_LIMIT)
         archive.unlink()
 
