@@ -23,7 +23,7 @@ import pypdfium2
 from sci_etl.papers.document import Document, Table, UnreadableError
 from sci_etl.papers.readers import pdf
 
-FLOATS = {"table-wrap", "fig", "disp-formula", "supplementary-material"}
+FLOATS = {"table-wrap", "fig", "disp-formula", "supplementary-material", "tex-math"}
 SPACED = {"p", "title", "td", "th", "break", "sup", "list-item"}
 
 

@@ -22,7 +22,7 @@ _UNNAMED = "\x00-\x09\x0b\x0c\x0e-\x1f\x7f-\x9f\ue000-\uf8ff\ufffd"
 _SINGLES = "".join([*_ACCENTS, *_LIGATURES, *_MISNAMED])
 # One leading character class lets the regex engine skip plain text quickly.
 _SUSPECT = re.compile(
-    rf"[0-9f\r{_SINGLES}{_UNNAMED}\ud800-\udbff]"
+    rf"[0-9f\r{_SINGLES}{_UNNAMED}\xad\ud800-\udbff\U0001d400-\U0001d7ff]"
     r"(?:(?<=[0-9])[0-9]*|(?<=f)[fil] (?=[a-z])|(?<=\r)\n|(?<=[\ud800-\udbff])[\udc00-\udfff]|(?<!f))"
 )
 _IS_UNNAMED = re.compile(f"[{_UNNAMED}]")
@@ -60,9 +60,10 @@ class Speller:
             self._superscript(line, last, start, edits)
         if text[first] == "2" and first < last and self._is_dash(line, first):
             edits[first] = edits.get(first, "2").replace("^2", "^-").replace("2", "−")
-        if text[last + 1 : last + 2].islower() and not text[last + 2 : last + 3].isalpha():  # 10^n, or a note's mark
-            if last + 1 != self._superscript_end and self._is_raised(line, last + 1):
-                edits[last + 1] = "^" + text[last + 1]
+        # A single letter after a number may be an exponent or a note's mark.
+        has_letter = text[last + 1 : last + 2].islower() and not text[last + 2 : last + 3].isalpha()
+        if has_letter and last + 1 != self._superscript_end and self._is_raised(line, last + 1):
+            edits[last + 1] = "^" + text[last + 1]
 
     def _superscript(self, line: Line, last: int, start: int, edits: dict[int, str]) -> None:
         text, first = self._text, last
@@ -78,9 +79,11 @@ class Speller:
         is_open = self._superscript_end > start and text[self._superscript_end : first].strip() in ("", ",", ".", "/")
         if is_open and first - self._superscript_end <= 3:
             edits.update(dict.fromkeys(range(before + 1, first), ""))
+            if not signed and text[before].isdigit() and self._glyphs.gap(before, first, line.turn) > 0.06 * line.size:
+                mark = "," + mark  # Two citations with only a space between them
         else:
             mark = "^" + mark
-            if before >= start and self._glyphs.gap(before, first, line.turn) < 0.17 * line.size:
+            if before >= start and abs(self._glyphs.gap(before, first, line.turn)) < 0.17 * line.size:
                 edits.update(dict.fromkeys(range(before + 1, first), ""))
         edits[first] = mark
         self._superscript_end = last + 1
@@ -93,9 +96,11 @@ class Speller:
         elif character == "f":  # Some files follow each ligature with a space that takes no room.
             if glyphs.gap(last - 1, last + 1, line.turn) < 0.06 * line.size and self._is_ligature(line, first):
                 edits[last] = ""
-        elif first < last:
-            pair = self._text[first : last + 1]
-            edits[first], edits[last] = pair.encode("utf-16", "surrogatepass").decode("utf-16"), ""
+        elif first < last or character > "\uffff":  # Mostly the italic letters of mathematics
+            whole = self._text[first : last + 1].encode("utf-16", "surrogatepass").decode("utf-16")
+            edits[last], edits[first] = "", unicodedata.normalize("NFKC", whole)
+        elif character == "\xad":  # Some fonts give every hyphen and minus as a soft hyphen.
+            edits[first] = "-" if first == line.end - 1 or self._is_dash(line, first) else ""
         elif character in _LIGATURES:
             edits[first] = _LIGATURES[character]
         elif character in _ACCENTS:
@@ -107,20 +112,27 @@ class Speller:
             edits[first] = self._unnamed(line, first)
 
     def _accent(self, line: Line, index: int, edits: dict[int, str]) -> None:
-        """Put an accent that is drawn on its own onto the letter under it."""
-        left, right, _, _ = self._glyphs.ink(index, line.turn)
-        for letter in (index + 1, index - 1):
-            if (character := self._text[letter : letter + 1]).isalpha():
-                letter_left, letter_right, _, _ = self._glyphs.ink(letter, line.turn)
-                if letter_left < (left + right) / 2 < letter_right:
-                    edits[index], edits[letter] = "", character.replace("ı", "i") + _ACCENTS[self._text[index]]
-                    return
+        """Put an accent that is drawn on its own, even words later, onto the letter under it."""
+        text, glyphs = self._text, self._glyphs
+        left, right, _, _ = glyphs.ink(index, line.turn)
+        middle = (left + right) / 2
+        for at in (index + 1, index - 1, *range(max(line.start, index - 150), min(line.end, index + 150))):
+            if not text[at : at + 1].isalpha() or text[at] in _ACCENTS:
+                continue
+            if glyphs.origin(at, line.turn)[0] < middle < glyphs.right(at, line.turn):
+                edits[index], edits[at] = "", text[at].replace("ı", "i") + _ACCENTS[text[index]]
+                before, after = self._printed_before(index, line.start), index + 1 + text.startswith(" ", index + 1)
+                if before >= line.start and after < line.end and glyphs.gap(before, after, line.turn) < line.size / 8:
+                    edits.update(dict.fromkeys(range(before + 1, after), ""))
+                return
 
     def _unnamed(self, line: Line, index: int) -> str:
         """A glyph with no character is never just left out: it may be the sign of a number."""
         code = ord(self._text[index])
         if 0xF000 < code < 0xF100 and b"symbol" in self._glyphs.font(index).lower():
             return _SYMBOL.get(chr(code - 0xF000), "\ufffd")
+        if self._text[index] * 4 in self._text[max(0, index - 3) : index + 4]:  # The hatching of a figure
+            return " "
         if self._is_dash(line, index):
             return "−"
         _, _, top, bottom = self._glyphs.ink(index, line.turn)

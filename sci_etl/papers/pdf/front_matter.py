@@ -1,10 +1,11 @@
 """The title and the abstract."""
 
 import re
+from itertools import pairwise
 
 from ..sections import ABSTRACT_HEADING
 from .hyphens import Joiner
-from .lines import Body, Line, ends_sentence, is_caption, same_size
+from .lines import Body, Line, ends_sentence, is_caption, is_right_below, same_size
 from .paragraphs import Passage, is_known_heading
 
 FRONT_PAGES = 3
@@ -25,6 +26,10 @@ _PART = re.compile(
     r"|principal|discussion|conclusions?|interpretation|significance|limitations|implications|trial reg|study|data s)",
     re.I,
 )
+_FIRST_SECTION = re.compile(r"^(?:1|I)\b|^(?:introduction|main text|results|(?:materials and )?methods)$", re.I)
+_OPENS_BODY = re.compile(r"^(?:1|I)\b|^(?:introduction|background|main text)", re.I)
+_PART_LABEL = re.compile(r"[\w /,&]{3,40}[:.—]|\w+\s+[A-Z]")
+_LAST_PART = re.compile(r"\b(?:Conclusions?|Interpretation|Significance|Discussion|CONCLUSIONS?)\b")
 _AFTER_ABSTRACT = re.compile(
     r"(?:key ?-?words?|index terms|descriptors|mots[- ]cl|pala[bv]ras|pacs|jel |ccs concepts|©|copyright|citation:"
     r"|abbreviations|author summary|doi:|received:? \d)",
@@ -36,8 +41,9 @@ _BOILERPLATE = re.compile(
     re.I,
 )
 _AFFILIATION = re.compile(r"Universi|Department|Institut|Hospital|Faculty|School of|Laborator")
+_FOOTNOTE = re.compile(r"\d+\) |[*∗†‡^]")
 _MARKS = re.compile(r"(?:\^[\d,]+|[*∗†‡])+$")
-_LONGEST_ABSTRACT = 5000
+_LONGEST = 5000
 
 
 def find_title(front: list[Passage], stated: str, body: Body, joiner: Joiner) -> str:
@@ -63,7 +69,7 @@ def find_title(front: list[Passage], stated: str, body: Body, joiner: Joiner) ->
     return _MARKS.sub("", max(candidates, key=prominence)[0]).strip() if candidates else ""
 
 
-def find_abstract(front: list[Passage], joiner: Joiner) -> str:
+def find_abstract(front: list[Passage], body: Body, joiner: Joiner) -> str:
     """The text under an abstract's label; else the first long paragraph ahead of the first section."""
     texts = [joiner.lines(passage.lines) for passage in front]
     for index, text in enumerate(texts):
@@ -75,62 +81,83 @@ def find_abstract(front: list[Passage], joiner: Joiner) -> str:
             continue
         if len(abstract) > 80:
             return abstract
-    return _unlabelled(front, texts)
+    return _unlabelled(front, texts, body)
 
 
-def _unlabelled(front: list[Passage], texts: list[str]) -> str:
-    section_page = None
+def _unlabelled(front: list[Passage], texts: list[str], body: Body) -> str:
     for index, (passage, text) in enumerate(zip(front, texts, strict=True)):
-        if passage.lines[0].page > (section_page or 2):
+        first = passage.lines[0]
+        if first.page > 2 or (passage.is_heading and _FIRST_SECTION.search(text)):
             break
-        if passage.is_heading and is_known_heading(text):
-            section_page = passage.lines[0].page
-        opens_parts = _PART.match(text) and not passage.is_heading and _is_prose(text) and ":" in text[:25]
-        if section_page is None and (opens_parts or (len(text) > 300 and _is_prose(text) and _is_own_text(text))):
+        opens_parts = _PART.match(text) and not passage.is_heading and ":" in text[:25]
+        is_long = len(text) > 300 and first.size > 0.8 * body.size and _is_own_text(text)
+        if (opens_parts or is_long) and _is_prose(text):
             return _gather(front[index:], texts[index:], is_labelled=False)
     return ""
 
 
 def _gather(passages: list[Passage], texts: list[str], is_labelled: bool = True) -> str:
-    """Take paragraphs, and the headings of a structured abstract, for as long as the type stays the same."""
-    parts: list[str] = []
-    last: Line | None = None
-    is_structured = False
-    for passage, text in zip(passages, texts, strict=True):
-        first = passage.lines[0]
-        is_part = bool(_PART.match(text))
-        if last is None and not is_part and not (len(text) > 60 and _is_prose(text)):
-            continue
-        if passage.is_heading:
-            is_repeated = any(part.lower().startswith(text[:6].lower()) for part in parts)
-            opens_body = bool(parts) and text.lower().startswith(("introduction", "background", "main text"))
-            if not is_part or is_repeated or opens_body or (parts and not is_structured):
-                break
-        elif last and (_AFTER_ABSTRACT.match(text) or not (is_labelled or is_part)):
+    """Take the first paragraph of prose, and what belongs with it."""
+    starts = (
+        index for index, text in enumerate(texts[:12]) if _PART.match(text) or (len(text) > 60 and _is_prose(text))
+    )
+    if (start := next(starts, None)) is None:
+        return ""
+    label = _PART.match(texts[start])
+    is_structured = label and (passages[start].is_heading or _PART_LABEL.match(texts[start]))
+    if is_structured:
+        parts = _parts(passages[start:], texts[start:])
+    else:
+        parts = _paragraphs(passages[start:], texts[start:]) if is_labelled else [texts[start]]
+    return " ".join(" ".join(parts).split())
+
+
+def _paragraphs(passages: list[Passage], texts: list[str]) -> list[str]:
+    """The paragraphs that follow one another closely, in the same type."""
+    parts = [texts[0]]
+    for (before, passage), text in zip(pairwise(passages), texts[1:], strict=True):
+        last, first = before.lines[-1], passage.lines[0]
+        is_near = is_right_below(first, last, 3.2) or not ends_sentence(last.text)
+        if passage.is_heading or not (is_near and _reads_on(last, first, text)) or sum(map(len, parts)) > _LONGEST:
             break
-        elif last and not (same_size(last.size, first.size) and _is_own_text(text)):
-            if is_structured and not parts[-1].lower().startswith(("conclusion", "interpretation")):
-                continue  # A footnote or a sidebar, where the abstract runs on to the next page
-            break
-        elif last and not is_part and ends_sentence(last.text) and not _is_next(first, last, is_structured):
-            break
-        else:
-            last = passage.lines[-1]
-        is_structured = is_structured or is_part
         parts.append(text)
-        if sum(map(len, parts)) > _LONGEST_ABSTRACT:
+    return parts
+
+
+def _parts(passages: list[Passage], texts: list[str]) -> list[str]:
+    """The parts of a structured abstract, which a sidebar or the foot of the page may interrupt."""
+    parts = [texts[0]]
+    taken = passages[0]
+    is_interrupted = False
+    for passage, text in zip(passages[1:], texts[1:], strict=True):
+        first, last = passage.lines[0], taken.lines[-1]
+        is_repeated = any(part.lower().startswith(text[:7].lower()) for part in parts)
+        if (passage.is_heading and (is_repeated or _OPENS_BODY.search(text))) or sum(map(len, parts)) > _LONGEST:
             break
-    return " ".join(" ".join(parts).split()) if last else ""
+        if passage.is_heading:
+            belongs = bool(_PART.match(text) or text.endswith(":")) and not _AFTER_ABSTRACT.match(text)
+        elif taken.is_heading:
+            belongs = True
+        else:
+            is_next = not is_interrupted and (is_right_below(first, last, 3.2) or not ends_sentence(last.text))
+            belongs = _reads_on(last, first, text) and (is_next or bool(_PART.match(text)))
+        if belongs:
+            parts.append(text)
+            taken = passage
+        elif any(map(_LAST_PART.search, parts)):
+            break
+        is_interrupted = not belongs
+    return parts
 
 
-def _is_next(line: Line, last: Line, is_structured: bool) -> bool:
-    gap = (line.baseline - last.baseline) / line.size
-    return line.font == last.font and (is_structured or (line.page == last.page and 0 < gap < 3.2))
+def _reads_on(last: Line, first: Line, text: str) -> bool:
+    return same_size(last.size, first.size) and _is_own_text(text) and not _AFTER_ABSTRACT.match(text)
 
 
 def _is_prose(text: str) -> bool:
     words = text.split()
-    return sum(not word[0].isupper() and not word[0].isdigit() for word in words) > 0.55 * len(words)
+    is_mostly_lower = sum(not word[0].isupper() and not word[0].isdigit() for word in words) > 0.55 * len(words)
+    return is_mostly_lower and not text.startswith("(") and not _FOOTNOTE.match(text)
 
 
 def _is_own_text(text: str) -> bool:

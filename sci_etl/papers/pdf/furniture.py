@@ -2,42 +2,43 @@
 
 import re
 from collections import defaultdict
+from itertools import chain, takewhile
 
-from .lines import Line, is_caption
+from .lines import Body, Line, is_caption
 
 _NUMBER = re.compile(r"[0-9]{1,6}")
+_LOWER_CASE_WORDS = re.compile(r" [a-z]+ [a-z]+ ")
 _DEEPEST = 5
 """The most lines that a head or a footer has."""
 
-_Key = tuple[str, int]
+_Key = tuple[str, int, int | None]
 
 
-def take_furniture(pages: list[list[Line]]) -> list[Line]:
+def take_furniture(pages: list[list[Line]], body: Body) -> list[Line]:
     """Remove the lines that recur at the edge of nearby pages and stand apart from the text, and return them."""
-    edges = [_edges(lines) for lines in pages]
+    edges = [edge for lines in pages for edge in _edges(lines)]
+    keys = {id(line): _keys(line) for edge in edges for line in edge[:_DEEPEST] if not _is_content(line, body)}
     seen: defaultdict[_Key, set[int]] = defaultdict(set)
-    for line in (line for page in edges for edge in page for line in edge[:_DEEPEST]):
-        for key in _keys(line):
+    for line in chain.from_iterable(edges):
+        for key in keys.get(id(line), ()):
             seen[key].add(line.page)
     least = 2 if len(pages) <= 6 else 3
 
     def recurs(line: Line) -> bool:
-        nearby = {line.page + step for step in (-2, -1, 1, 2)}
-        return any(len(seen[key]) >= least and not nearby.isdisjoint(seen[key]) for key in _keys(line))
+        nearby = (line.page - 2, line.page - 1, line.page + 1, line.page + 2)
+        return any(len(seen[key]) >= least and not seen[key].isdisjoint(nearby) for key in keys.get(id(line), ()))
 
-    furniture = []
-    for lines, page_edges in zip(pages, edges, strict=True):
-        taken = {}
-        for edge in page_edges:
-            depth = 0
-            while depth < min(len(edge), _DEEPEST) and recurs(edge[depth]) and not _is_content(edge[depth]):
-                depth += 1
-            while depth and not _stands_apart(edge, depth):
-                depth -= 1
-            taken.update({id(line): line for line in edge[:depth]})
-        furniture += taken.values()
+    taken: dict[int, Line] = {}
+    for edge in edges:
+        depth = len(list(takewhile(recurs, edge[:_DEEPEST])))
+        while depth and not _stands_apart(edge, depth):
+            depth -= 1
+        taken.update({id(line): line for line in edge[:depth]})
+    if len(taken) == sum(map(len, pages)):
+        return []
+    for lines in pages:
         lines[:] = [line for line in lines if id(line) not in taken]
-    return furniture
+    return list(taken.values())
 
 
 def _edges(lines: list[Line]) -> list[list[Line]]:
@@ -50,19 +51,19 @@ def _edges(lines: list[Line]) -> list[list[Line]]:
 
 
 def _keys(line: Line) -> list[_Key]:
-    """The line as it is, and with its first or last number taken for the page number."""
-    text, size = line.text.replace(" ", ""), round(line.size)
-    numbers = list(_NUMBER.finditer(line.text))
+    """The line as it is, and with its first or last numbers taken for the page number."""
+    text, size = line.text, round(line.size)
+    numbers = list(_NUMBER.finditer(text))
     # Facing pages have the number at opposite ends, so its place is left out of the key.
-    counted = (
-        f"{line.text[: number.start()]}{line.text[number.end() :]}#{int(number[0]) - line.page}".replace(" ", "")
-        for number in (*numbers[:1], *numbers[-2:])
-    )
-    return [(key, size) for key in (text, *counted)]
+    return [(text, size, None)] + [
+        ((text[: number.start()] + text[number.end() :]).replace(" ", ""), size, int(number[0]) - line.page)
+        for number in (numbers if len(numbers) < 4 else (numbers[0], *numbers[-2:]))
+    ]
 
 
-def _is_content(line: Line) -> bool:
-    return len(line.cells) > 3 or is_caption(line.text)
+def _is_content(line: Line, body: Body) -> bool:
+    is_sentence = line.size >= body.size and line.text.endswith(".") and _LOWER_CASE_WORDS.search(line.text)
+    return len(line.cells) > 3 or is_caption(line.text) or bool(is_sentence)
 
 
 def _stands_apart(edge: list[Line], depth: int) -> bool:

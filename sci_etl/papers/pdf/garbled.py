@@ -20,7 +20,8 @@ def legible_lines(lines: list[Line]) -> tuple[list[Line], bool]:
         garbage = doubtful
     lost = sum(len(line.text) for line in garbage)
     if lost < max(60, 0.15 * total):
-        return lines, False
+        garbage = [line for line in garbage if sum(map(str.isalnum, filter(str.isascii, line.text))) == 0]
+        return [line for line in lines if line not in garbage] if garbage else lines, False
     known = set(map(id, garbage))
     return [line for line in lines if id(line) not in known and not _is_odd(line.text)], True
 

@@ -8,9 +8,10 @@ from .hyphens import Joiner
 from .lines import LINE_END_HYPHEN, Cell, Line
 
 _VALUE = re.compile(r"[-−–+<>≤≥~±$€£ ]*[.·]?\d(?![\d.]*[- ]?[A-Za-z%]{2})")
+_CONFIDENCE = re.compile(r"9[\d.]+ ?% ?[A-Z]")
 _UNFINISHED = (LINE_END_HYPHEN, ",", ";", "±", "(", "=", "/", "×", " to", " and", " or", " of")
 _OPEN_RANGE = re.compile(r"\w[-–]$")
-_MOST_HEADER_ROWS = 4
+_MOST_HEADER_ROWS = 5
 
 
 @dataclass(slots=True)
@@ -65,7 +66,7 @@ def count_header_rows(rows: list[list[str]]) -> int:
 
 
 def has_values(row: list[str]) -> bool:
-    return any(map(_VALUE.match, row[1:]))
+    return any(_VALUE.match(text) and not _CONFIDENCE.match(text) for text in row[1:])
 
 
 def written(row: list[str]) -> str:

@@ -7,10 +7,13 @@ from itertools import pairwise
 from ..document import PAGE_BREAK
 from .lines import LINE_END_HYPHEN, Line
 
-_HYPHENS = (LINE_END_HYPHEN, "-", "‐", "\u00ad")
+_HYPHENS = (LINE_END_HYPHEN, "-", "‐")
 _HEAD = re.compile(r"[^\W_]*")
 _UNSPACED_SCRIPT = re.compile("[\u3000-\u30ff\u4e00-\u9fff\uff00-\uffef]")
-_ALWAYS_HYPHENATED = frozenset({"self", "well", "half", "cross", "low", "high", "long", "short", "two", "three"})
+_USUAL_HEADS = frozenset({"self", "well", "half", "cross", "low", "high", "long", "short", "two", "three", "non"})
+_USUAL_TAILS = frozenset(
+    {"based", "defined", "derived", "driven", "free", "induced", "mediated", "specific", "treated"}
+)
 _ENDINGS = frozenset({"ing", "ed", "er", "est", "ers", "ly", "able", "less", "ness", "ment", "ties", "age", "ally"})
 
 
@@ -21,6 +24,8 @@ class Joiner:
         text = "\n".join([line.text for line in lines]).lower().replace(LINE_END_HYPHEN + "\n", LINE_END_HYPHEN)
         self._words = {word.strip(".,;:()[]“”\"'") for word in set(text.split())}
         self._compounds = {pair for word in self._words if "-" in word for pair in pairwise(word.split("-"))}
+        self._heads = {head for head, _ in self._compounds if len(head) > 2}
+        self._tails = {tail for _, tail in self._compounds if len(tail) > 3}
 
     def lines(self, lines: list[Line]) -> str:
         """The text of `lines`, with a `PAGE_BREAK` for each page that it turns."""
@@ -47,7 +52,7 @@ class Joiner:
         head, tail = _letters(stem[:-40:-1])[::-1], _letters(after)
         if tail in ("and", "or", "to") and f"{head}{tail}".lower() not in self._words and head.lower() in self._words:
             return stem + "-", " "  # As in "short- and long-term"
-        return stem + ("-" if before[-1] != "\u00ad" and self._is_compound(head, tail) else ""), ""
+        return stem + ("-" if self._is_compound(head, tail) else ""), ""
 
     def _is_compound(self, head: str, tail: str) -> bool:
         if not (head.isalpha() and tail.isalpha()):
@@ -60,7 +65,10 @@ class Joiner:
             return True
         if tail in _ENDINGS or len(tail) < 3:
             return False
-        return head in _ALWAYS_HYPHENATED or (len(head) > 3 < len(tail) and {head, tail} <= self._words)
+        if head in _USUAL_HEADS or tail in _USUAL_TAILS:
+            return True
+        starts_word = head in self._heads or (len(head) > 3 and head in self._words)
+        return starts_word and len(tail) > 3 and (tail in self._words or tail in self._tails)
 
 
 def _letters(text: str) -> str:

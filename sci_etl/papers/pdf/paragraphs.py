@@ -17,6 +17,7 @@ _KNOWN_HEADING = re.compile(
 )
 _LIST_ITEM = re.compile(r"[•▪■●◦]|\[\d{1,3}\] |\d{1,3}\.? ?[A-Z]")
 _BOLD = re.compile(rb"bold|black|heavy|demi|medi|bx\d|[-.]s?b(?:d|i)?(?:$|\+)", re.I)
+_ABBREVIATIONS = (" al.", "e.g.", "i.e.", " vs.", " etc.", " ca.", " sp.", " spp.")
 _MOST_INTERRUPTIONS = 60
 
 
@@ -82,27 +83,27 @@ def _goes_on(lines: list[Line], line: Line, body: Body, pitch: float) -> bool:
         return True
     if len(lines) == 1 and is_known_heading(above.text):
         return False
-    if text[0].islower() and not (_is_row(line) or _is_row(above)):
-        return True
-    if _is_row(line) or _is_row(above):
+    if is_row(line) or is_row(above):
         return False
+    if text[0].islower():
+        return True
     is_finished = ends_sentence(above.text)
     right = max(line.right, lines[0].right, lines[-2].right if len(lines) > 1 else 0)
     next_word = (text.find(" ") if " " in text else len(text)) * 0.55 * line.size
     had_room = right - above.right > next_word + 1.5 * line.size
-    if is_finished or had_room:
-        if is_known_heading(text) or is_caption(text) or _LIST_ITEM.match(text):
-            return False
-    if above.font != line.font and above.one_font and line.one_font:
-        if is_finished or had_room or (len(lines) <= 2 and _BOLD.search(above.font)):
-            return False
+    may_end = is_finished or had_room
+    if may_end and (is_known_heading(text) or is_caption(text) or _LIST_ITEM.match(text)):
+        return False
+    changes_font = above.font != line.font and above.one_font and line.one_font
+    if changes_font and (may_end or (len(lines) <= 2 and _BOLD.search(above.font))):
+        return False
     if is_finished:
         return not had_room and line.left - above.left < 0.6 * line.size
     is_centred = abs(above.left + above.right - line.left - line.right) < line.size
     return not had_room or is_centred or above.right - above.left > 0.7 * (right - above.left) or above.text[-1] == ","
 
 
-def _is_row(line: Line) -> bool:
+def is_row(line: Line) -> bool:
     return len(line.cells) > 2 and any(
         after.left - cell.right > 1.6 * line.size for cell, after in pairwise(line.cells)
     )
@@ -118,7 +119,14 @@ def _is_heading(lines: list[Line], after: Passage | Table | None, body: Body) ->
     number = _SECTION_NUMBER.match(text)
     name = text[number.end() :] if number else text
     letters = sum(map(str.isalpha, name))
-    if not 3 <= letters <= 150 or letters < 0.65 * len(name) or name[0].islower() or is_caption(text) or "=" in text:
+    if (
+        not 3 <= letters <= 150
+        or letters < 0.65 * len(name)
+        or name[0].islower()
+        or name[0] == "^"
+        or is_caption(text)
+        or "=" in text
+    ):
         return False
     is_bold = bool(_BOLD.search(first.font))
     if text[-1] in ",;" or (text[-1] == "." and not (is_bold and number)):
@@ -135,12 +143,16 @@ def _is_heading(lines: list[Line], after: Passage | Table | None, body: Body) ->
 
 def _start_of(passage: Passage, earlier: list[Passage | Table], body: Body) -> Passage | None:
     first = passage.lines[0]
-    if passage.is_heading or _is_row(first) or is_caption(first.text):
-        return None
     is_lower = first.text[0].islower()
-    if not is_lower and len(passage.lines) == 1 and not ends_sentence(first.text):
+    if passage.is_heading or is_row(first) or not earlier:
         return None
-    for candidate in earlier[: -_MOST_INTERRUPTIONS - 1 : -1]:
+    if not is_lower and (is_caption(first.text) or (len(passage.lines) == 1 and not ends_sentence(first.text))):
+        return None
+    previous = earlier[-1]
+    has_moved = isinstance(previous, Table) or not is_right_below(first, previous.lines[-1], 1.9)
+    if not is_lower and not (has_moved and same_size(first.size, body.size)):
+        return None
+    for candidate in earlier[: -_MOST_INTERRUPTIONS - 1 : -1] if has_moved else [previous]:
         if isinstance(candidate, Table):
             continue
         last = candidate.lines[-1]
@@ -148,18 +160,21 @@ def _start_of(passage: Passage, earlier: list[Passage | Table], body: Body) -> P
             return None
         if candidate.is_heading or last.turn != first.turn or not same_size(last.size, first.size):
             continue
-        is_full = len(last.text) > 25 and last.right - last.left > 0.75 * _width(candidate.lines, passage.lines)
-        if is_caption(candidate.lines[0].text) and (candidate is not earlier[-1] or last.page != first.page):
+        if is_caption(candidate.lines[0].text) and (candidate is not previous or last.page != first.page):
             continue
-        if is_full and (not ends_sentence(last.text) or (is_lower and last.text[-1] in ".:")) and not _is_row(last):
-            has_moved = last.page != first.page or first.baseline < last.baseline or candidate is not earlier[-1]
-            if is_lower or (has_moved and same_size(first.size, body.size)):
-                return candidate
+        if _is_cut_off(candidate, passage):
+            return candidate
         if len(candidate.lines) > 1 and last.font == first.font:
             return None
     return None
 
 
-def _width(start: list[Line], rest: list[Line]) -> float:
-    line = start[-2] if len(start) > 1 else rest[0]
-    return line.right - line.left
+def _is_cut_off(start: Passage, rest: Passage) -> bool:
+    last, first = start.lines[-1], rest.lines[0]
+    full = start.lines[-2] if len(start.lines) > 1 else first
+    if len(last.text) < 25 or last.right - last.left < 0.75 * (full.right - full.left) or is_row(last):
+        return False
+    if first.text[0].islower():
+        return not ends_sentence(last.text) or last.text.endswith(_ABBREVIATIONS)
+    is_prose = len(start.lines) > 1 or last.text.rpartition(" ")[2].islower()
+    return is_prose and not ends_sentence(last.text)

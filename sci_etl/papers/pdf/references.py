@@ -10,10 +10,15 @@ from .paragraphs import Passage
 _YEAR = re.compile(r"(?:19|20|18)\d\d(?!\d)")
 _CITATION = re.compile(
     r"[A-Z]\.(?:[,;:]| ?-?[A-Z]\.| \(| &| and )|[a-z],? [A-Z]{1,3}[,.:;] |\d\)?[:;,] ?[A-Za-z]?\d+ ?[-–]+ ?[A-Za-z]?\d"
-    r"|(?i:doi|https?:|arxiv|pmid)|\bpp?\. ?\d|\b(?:Press|Journal|Proceedings|Proc\.|In:|[Vv]ol\.|pages \d|eds?\.|J\.)"
+    r"|(?i:doi|https?:|arxiv|pmid|pubmed|crossref|google scholar|full text)|\bpp?\. ?\d|\b(?:Press|Journal|Proceedings|Proc\.|In:|[Vv]ol\.|pages \d|eds?\.|J\.)"
     r"|\d{4}[a-z]?\)?[.;] "
 )
 _PROSE_WORD = re.compile(r" (?:was|were|we|We|is|are|has|have|had|been|be|that|this|This|these|which|our|not) ")
+_BACK_MATTER = re.compile(
+    r"acknowledg|funding|author(?:s’|s')? contrib|competing int|conflicts? of int|(?:data|code) availab|availability of"
+    r"|supplementa|supporting inf|appendix|note added|ethic(?:s|al) (?:app|state)|this (?:work|study|research) |we ",
+    re.I,
+)
 _NUMBERED = re.compile(r"\[?(\d{1,3})[\].]? ?[^\W\d]")
 _LEAST_ENTRIES = 5
 """What it takes to know a list that has no heading."""
@@ -36,7 +41,8 @@ def without_reference_list(found: list[Passage | Table]) -> list[Passage | Table
 
 def _is_list_heading(passage: Passage) -> bool:
     text = passage.lines[0].text.replace("|", "").strip(" :.■")
-    return passage.is_heading and any(map(REFERENCES_HEADING.fullmatch, (text, text.replace(" ", ""))))
+    is_named = any(map(REFERENCES_HEADING.fullmatch, (text, text.replace(" ", ""))))
+    return passage.is_heading and (is_named or text.lower().startswith("references and "))
 
 
 def _starts_numbered_list(found: list[Passage | Table], start: int) -> bool:
@@ -69,7 +75,7 @@ def _entries(found: list[Passage | Table], start: int) -> list[int]:
             continue
         text, first = _text(item), item.lines[0]
         fits = not size or same_size(size, first.size)
-        if fits and not item.is_heading and _is_entry(text) and (not strangers or _is_whole_entry(text)):
+        if fits and _is_entry(text) and (not strangers or _is_whole_entry(text)):
             entries += [*unsure, index]
             size, unsure, strangers = first.size, [], 0
         elif fits and size and not strangers and not item.is_heading and len(unsure) < 4 and _is_scrap(text):
@@ -86,6 +92,8 @@ def _text(passage: Passage) -> str:
 
 
 def _is_entry(text: str) -> bool:
+    if _BACK_MATTER.match(text):
+        return False
     signs, prose = len(_CITATION.findall(text)), len(_PROSE_WORD.findall(text))
     if _YEAR.search(text) and signs:
         signs += 1
@@ -94,8 +102,9 @@ def _is_entry(text: str) -> bool:
 
 def _is_whole_entry(text: str) -> bool:
     """After other text, it takes authors at the start and a year to resume the list."""
-    return bool(_YEAR.search(text) and _CITATION.search(text[:45])) and len(_CITATION.findall(text)) > 1
+    has_signs = bool(_YEAR.search(text) and _CITATION.search(text[:45])) and len(_CITATION.findall(text)) > 1
+    return has_signs and len(_PROSE_WORD.findall(text)) < 2
 
 
 def _is_scrap(text: str) -> bool:
-    return len(text) < 300 and len(_PROSE_WORD.findall(text)) < 2
+    return len(text) < 300 and len(_PROSE_WORD.findall(text)) < 2 and not _BACK_MATTER.match(text)

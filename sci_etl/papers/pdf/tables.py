@@ -2,13 +2,15 @@
 
 import re
 from collections import Counter
-from itertools import groupby
+from itertools import groupby, pairwise, product
+from math import inf
 
 from ..document import Table
 from .grid import PrintedRow, count_header_rows, has_values, printed_rows, table_rows, written
 from .hyphens import Joiner
 from .lines import FIGURE_CAPTION, TABLE_CAPTION, Body, Line, ends_sentence, is_right_below, same_size
 
+_FARTHEST_CAPTION = 8
 _CONTINUED = re.compile(r"\bcont(?:inued|inuation|\.|d\b|’d|'d)", re.I)
 _LABEL = re.compile(r"\D*[\d.]*\d")
 
@@ -24,10 +26,9 @@ def with_tables(pages: list[list[Line]], body: Body, joiner: Joiner) -> list[Lin
             items += lines
             continue
         replaced: dict[int, Table | None] = {}
-        for rows in _grids(lines, captions, body):
-            caption = _take_caption(rows, captions)
+        for rows, caption in _captioned(_grids(lines, captions, body), captions):
             is_first = not replaced
-            if table := _table(rows, caption, previous if is_first else None, joiner):
+            if table := _table(rows, caption, previous if is_first or caption else None, joiner):
                 used = [*caption, *(line for row in rows for line in row.lines)]
                 replaced.update(dict.fromkeys(map(id, used)))
                 replaced[id(used[0])] = previous = table
@@ -90,9 +91,12 @@ def _prose(lines: list[Line], body: Body) -> list[Line]:
     """The paragraphs: runs of lines as wide as a column, each with its short last line."""
     prose: list[Line] = []
     run: list[Line] = []
+    inner_columns = {round(cell.left) for line in lines if not _is_unbroken(line) for cell in line.cells[1:]}
     for line in [*lines, None]:
         follows = bool(line and run and same_size(line.size, run[-1].size) and is_right_below(line, run[-1], 2.6))
         is_wide = bool(line and line.right - line.left > 0.8 * body.width and _is_unbroken(line))
+        if line and line.size != body.size and round(line.left) in inner_columns:  # A long cell
+            is_wide = False
         if line and is_wide and follows:
             run.append(line)
             continue
@@ -104,9 +108,9 @@ def _prose(lines: list[Line], body: Body) -> list[Line]:
 
 def _is_unbroken(line: Line) -> bool:
     """Justified text can have wide gaps too, but they are not much wider than a cell's least."""
-    return all(
-        after.left - cell.right < line.size for cell, after in zip(line.cells, line.cells[1:], strict=False)
-    ) and (not line.cells or sum(cell.text[:1].isalpha() for cell in line.cells) > 0.7 * len(line.cells))
+    return all(after.left - cell.right < line.size for cell, after in pairwise(line.cells)) and (
+        not line.cells or sum(cell.text[:1].isalpha() for cell in line.cells) > 0.7 * len(line.cells)
+    )
 
 
 def _are_apart(above: PrintedRow, row: PrintedRow, fences: list[Line]) -> bool:
@@ -144,25 +148,28 @@ def _is_note(row: PrintedRow) -> bool:
     )
 
 
-def _take_caption(rows: list[PrintedRow], captions: list[list[Line]]) -> list[Line]:
+def _captioned(grids: list[list[PrintedRow]], captions: list[list[Line]]) -> list[tuple[list[PrintedRow], list[Line]]]:
+    """Give each grid a caption or none, the nearest pairs first."""
+    chosen: dict[int, int] = {}
+    pairs = product(enumerate(grids), enumerate(captions))
+    for distance, grid, caption in sorted((_distance(rows, lines), i, j) for (i, rows), (j, lines) in pairs):
+        if distance <= _FARTHEST_CAPTION and grid not in chosen and caption not in chosen.values():
+            chosen[grid] = caption
+    return [(rows, captions[chosen[grid]] if grid in chosen else []) for grid, rows in enumerate(grids)]
+
+
+def _distance(rows: list[PrintedRow], caption: list[Line]) -> float:
+    """In type sizes. A caption below a table is less usual, but may come after its notes."""
+    first, size = caption[0], rows[0].size
     left, right = min(row.cells[0].left for row in rows), max(row.cells[-1].right for row in rows)
-    top, bottom, size = rows[0].baseline, rows[-1].baseline, rows[0].size
-
-    def distance(caption: list[Line]) -> float:
-        first = caption[0]
-        if first.turn != rows[0].lines[0].turn:
-            return 99
-        if first.left > right or max(line.right for line in caption) < left:  # Beside the table, or just short
-            return 3 + abs(first.baseline - top) / size if left - first.right < 15 * size and first.left < right else 99
-        if first.baseline < top:
-            return (top - caption[-1].baseline) / size
-        return 1 + abs(first.baseline - bottom) / size
-
-    nearest = min(captions, key=distance, default=None)
-    if nearest is None or distance(nearest) > 8:
-        return []
-    captions.remove(nearest)
-    return nearest
+    if first.turn != rows[0].lines[0].turn or first.left > right or left - first.right > 15 * size:
+        return inf
+    if max(line.right for line in caption) < left:  # In the margin, or just short
+        return 3 + abs(first.baseline - rows[0].baseline) / size
+    if first.baseline < rows[0].baseline:
+        return (rows[0].baseline - caption[-1].baseline) / size
+    below = abs(first.baseline - rows[-1].baseline) / size
+    return 1 + min(below, 4 + below / 7)
 
 
 def _table(printed: list[PrintedRow], caption: list[Line], previous: Table | None, joiner: Joiner) -> Table | None:
@@ -171,10 +178,13 @@ def _table(printed: list[PrintedRow], caption: list[Line], previous: Table | Non
     rows = table_rows(printed, joiner)
     count = count_header_rows(rows)
     texts = [written(row) for row in rows]
-    if previous and previous.page == page - 1 and _continues(previous, title, rows, texts[0]):
-        label = _LABEL.match(title)
-        title = previous.caption if len(title) < 40 or not label else title
-        if has_values(rows[0]) and texts[0] not in previous.header:
+    if (
+        previous
+        and previous.page in (page - 1, page if title else None)
+        and _continues(previous, title, rows, texts[0])
+    ):
+        title = previous.caption if len(title) < 40 else title
+        if texts[0] not in previous.header and (has_values(rows[0]) or sum(map(bool, rows[0])) == 1 < len(rows[0]) - 1):
             return Table(title, previous.header, texts, page)
     elif not caption and not _is_regular(printed):
         return None

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import pairwise
 
 from .characters import Speller
 from .glyphs import Glyphs
@@ -12,6 +13,7 @@ from .lines import TABLE_CAPTION, Cell, Line
 _PIECE = re.compile(r"[^\s\ufffe](?:[^\r\n\ufffe]*[^\s\ufffe])?(?: ?\ufffe)?")
 _WORD = re.compile(r"\S+")
 _LETTERS = re.compile(r"[^\W\d_]{3}")
+_PLAIN_WORD = re.compile(r" [^\W\d_]{3}")
 _PROSE = re.compile(r" [a-z]+ [a-z]+ [a-z]+ [a-z]+ ")
 _CELL_GAP = 0.6
 _WIDEST_PROSE = 0.56
@@ -26,11 +28,11 @@ def read_lines(glyphs: Glyphs, page: int, after_table: bool) -> list[Line]:
     usual_font = Counter([line.font for line in lines]).most_common(1)[0][0]
     has_table = after_table or any(TABLE_CAPTION.match(glyphs.text, line.start, line.end) for line in lines)
     speller = Speller(glyphs)
-    for line in lines:
+    for above, line in pairwise([lines[-1], *lines]):
         if line.font != usual_font:
             line.one_font = _has_one_font(line, glyphs)
         is_sparse = line.right - line.left > _WIDEST_PROSE * line.size * (line.end - line.start)
-        if is_sparse or (has_table and not _PROSE.search(glyphs.text, line.start, line.end)):
+        if is_sparse or (has_table and not _is_running_text(line, above, glyphs.text)):
             line.cells = _cells(line, glyphs, speller)
         if line.cells:
             line.text = " ".join([cell.text for cell in line.cells])
@@ -42,16 +44,21 @@ def read_lines(glyphs: Glyphs, page: int, after_table: bool) -> list[Line]:
 def _pieces(glyphs: Glyphs, page: int) -> Iterator[Line]:
     for match in _PIECE.finditer(glyphs.text):
         start, end = match.span()
+        if glyphs.is_clipped(start) and glyphs.is_clipped(end - 1):
+            continue
         piece = _measure(glyphs, start, end, page)
         if abs(glyphs.origin(end - 1, piece.turn)[1] - piece.baseline) < 0.7 * piece.size and piece.left < piece.right:
             yield piece
-        else:  # PDFium runs lines together, above all on their side. The words are put back together as lines.
-            yield from (_measure(glyphs, *word.span(), page) for word in _WORD.finditer(glyphs.text, start, end))
+            continue
+        # PDFium runs lines together, above all on their side. The words are put back together as lines.
+        for word in _WORD.finditer(glyphs.text, start, end):
+            if not glyphs.is_clipped(word.start()):
+                yield _measure(glyphs, *word.span(), page)
 
 
 def _measure(glyphs: Glyphs, start: int, end: int, page: int) -> Line:
     # The ends of a line are often a mark or a label in another type, so a word within it stands for the whole.
-    word = _LETTERS.search(glyphs.text, (start + end) // 2, end) or _LETTERS.search(glyphs.text, start, end)
+    word = _PLAIN_WORD.search(glyphs.text, (start + end) // 2, end) or _LETTERS.search(glyphs.text, start, end)
     typical = word.start() + 1 if word else start
     size, turn = glyphs.size_and_turn(typical)
     left, baseline = glyphs.origin(start, turn)
@@ -69,11 +76,8 @@ def _mended(pieces: Iterator[Line]) -> list[Line]:
             lines.append(piece)
             continue
         line = lines[-1]
-        if (
-            (piece.size > line.size * 1.1 and piece.end - piece.start > 1)
-            or line.end - line.start == 1 < (piece.end - piece.start)
-            and piece.size > line.size * 0.85
-        ):
+        began_with_mark = piece.size > line.size * (1.1 if line.end - line.start > 1 else 0.85)
+        if began_with_mark and piece.end - piece.start > 1:
             line.size, line.baseline, line.font = piece.size, piece.baseline, piece.font
         line.right, line.end = piece.right, piece.end
     return lines
@@ -88,6 +92,11 @@ def _goes_on(line: Line, piece: Line) -> bool:
     )
 
 
+def _is_running_text(line: Line, above: Line, text: str) -> bool:
+    is_justified = abs(line.left - above.left) + abs(line.right - above.right) < 1
+    return is_justified and not above.cells and _PROSE.search(text, line.start, line.end) is not None
+
+
 def _has_one_font(line: Line, glyphs: Glyphs) -> bool:
     first = _LETTERS.search(glyphs.text, line.start, line.end)
     last = line.end - 1
@@ -98,12 +107,27 @@ def _has_one_font(line: Line, glyphs: Glyphs) -> bool:
 
 def _cells(line: Line, glyphs: Glyphs, speller: Speller) -> tuple[Cell, ...]:
     cells = []
-    left, start, word_end = line.left, line.start, None
+    least_gap = _CELL_GAP * line.size
+    cell_start, cell_left = line.start, line.left
+    last_end, last_right = line.start, line.left
+    for start, end, left, right in _words(line, glyphs):
+        gap = left - last_right
+        if gap > least_gap or (gap > 0.66 * least_gap and (glyphs.text[last_end - 1] + glyphs.text[start]).isdigit()):
+            cells.append(Cell(cell_left, last_right, speller.spell(line, cell_start, last_end)))
+            cell_start, cell_left = start, left
+        last_end, last_right = end, right
+    if not cells:
+        return ()
+    cells.append(Cell(cell_left, line.right, speller.spell(line, cell_start, line.end)))
+    return tuple([cell for cell in cells if cell.text])
+
+
+def _words(line: Line, glyphs: Glyphs) -> Iterator[tuple[int, int, float, float]]:
+    turn = line.turn
     for word in _WORD.finditer(glyphs.text, line.start, line.end):
-        if word_end is not None:
-            right, next_left = glyphs.right(word_end - 1, line.turn), glyphs.origin(word.start(), line.turn)[0]
-            if next_left - right > _CELL_GAP * line.size:
-                cells.append(Cell(left, right, speller.spell(line, start, word_end)))
-                left, start = next_left, word.start()
-        word_end = word.end()
-    return (*cells, Cell(left, line.right, speller.spell(line, start, line.end))) if cells else ()
+        start, end = word.span()
+        left, right = glyphs.origin(start, turn)[0], glyphs.right(end - 1, turn)
+        if right - left < (0.62 * (end - start) + 0.5) * line.size:
+            yield start, end, left, right
+        else:  # PDFium can leave out the space between two cells, so that 4 and 3 read as 43.
+            yield from ((at, at + 1, glyphs.origin(at, turn)[0], glyphs.right(at, turn)) for at in range(start, end))
