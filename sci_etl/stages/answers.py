@@ -12,7 +12,9 @@ from .fields import read_truth
 from .patterns import Pattern
 
 _JSON_START = Pattern(r"""\{\s*["'}]|\[\s*\{""")
-_THOUGHT_END = Pattern(r"</(?:think|thinking|reasoning)>", re.IGNORECASE)
+_THOUGHTS = Pattern(
+    r"\s*<(think|thinking|reasoning)>.*?</\1>|.*</think>(?=[ \t]*[\r\n{`])", re.IGNORECASE | re.DOTALL
+)  # Some servers drop the opening tag.
 _THOUGHT_START = Pattern(r"\s*<(?:think|thinking|reasoning)>", re.IGNORECASE)
 # The group takes the escapes to keep. What is left is NUL or half of a surrogate pair.
 _UNWRITABLE = Pattern(
@@ -71,9 +73,8 @@ def _bare_lists(text: str) -> list[Any]:
 
 
 def _without_thoughts(text: str) -> str:
-    if text.lstrip().startswith('{"') and text.rstrip().endswith("}") and "\n</" not in text:
-        return text
-    text = _THOUGHT_END.split(text)[-1]
+    if thoughts := _THOUGHTS.match(text):
+        text = text[thoughts.end() :]
     if _THOUGHT_START.match(text):
         raise RejectedError("the answer stops in the middle of its reasoning")
     return text

@@ -28,6 +28,7 @@ _SCALE = Pattern(
 _SCALE_WORDS = {"thousand": 3, "million": 6, "billion": 9, "trillion": 12}
 _GROUPED = Pattern(r"[0-9]{1,3}(?:(?:,[0-9]{3})+(\.[0-9]+)?|(?:\.[0-9]{3})+(,[0-9]+)?)")
 _PLAIN = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻·∙⋅" + DASHES, "0123456789-..." + "-" * len(DASHES), _SPACES + "'’")
+_CITATION = Pattern(rf"\[[1-9][0-9]{{0,2}}(?:(?:, ?|{DASH})[1-9][0-9]{{0,2}})*\]")
 _LABELS = ("fig", "figs", "figure", "table", "eq", "equation", "ref", "refs", "section")
 
 _DECIMAL_COMMA = Pattern(r",(?:(?<=[^0-9,.]0,)[0-9]|(?<=[0-9],)[0-9]{1,2}(?= ?[%±°]| [^\W\d_]| \||\.(?![0-9])))")
@@ -74,11 +75,11 @@ def _without_any_marks(text: str) -> str:
 
 def find_number(line: str, value: float, uses_comma: UsesComma) -> list[Number]:
     """Return each place where `line` prints `value`, whole and with its sign."""
-    digits = significant_digits(value)
+    digit = repr(value).lstrip("-0.")[:1]
     found = [
         number
         for numeral in _NUMERAL.finditer(line)
-        if digits[0] in numeral[1] and digits[-1] in numeral[1]
+        if digit in numeral[1]
         for number in _read(line, numeral, uses_comma)
         if number.value == value
     ]
@@ -95,7 +96,7 @@ def read_numbers(text: str, uses_comma: UsesComma) -> list[Number]:
 def _read(line: str, numeral: re.Match[str], uses_comma: UsesComma) -> Iterator[Number]:
     digits, power, power_of_ten = numeral.groups()
     start, end = numeral.span()
-    if len(digits) > 40:
+    if len(digits) > 40 or ("[" in line and _is_citation(line, start)):
         return
     if line[start - 1 : start] == "." and digits.isdigit() and line[max(0, start - 2) : start - 1] in _BEFORE_POINT:
         digits, start = "0." + digits, start - 1
@@ -171,7 +172,9 @@ def _sign(line: str, start: int, end: int) -> tuple[str | None, int]:
     last = before[-1:]
     if not last or last == " ":
         before = before.rstrip()
-        if before.endswith("−") or _ends_with_minus(before):
+        if before[-1:] in DASHES and _ends_with_minus(before):
+            if _is_letter(before[-2:-1]):
+                return None, start
             return ("", start) if before[:-1].rstrip()[-1:].isdigit() else ("-", start - 2)
         return (None if before.rpartition(" ")[2].strip("(.").lower() in _LABELS else ""), start
     if last in DASHES:
@@ -181,8 +184,15 @@ def _sign(line: str, start: int, end: int) -> tuple[str | None, int]:
     return (None if before.endswith(("^{", "^(", "^+")) else ""), start
 
 
+def _is_citation(line: str, start: int) -> bool:
+    """`as shown [7, 9–12]` cites, but `aged 45 [30–60]` does not."""
+    opening = line.rfind("[", max(0, start - 30), start)
+    brackets = opening > 1 and _CITATION.match(line, opening)
+    return bool(brackets and brackets.end() > start and not re.search(r"[0-9|]\s?\S{0,6}\s?$", line[:opening][-9:]))
+
+
 def _ends_with_minus(before: str) -> bool:
-    return before[-1:] in DASHES and before[:-1].rstrip().endswith(("=", "(", "<", ">", "|", "[", " to"))
+    return before.endswith("−") or before[:-1].rstrip().endswith(("=", "(", "<", ">", "|", "[", " to"))
 
 
 def _after_dash(line: str, before: str, start: int, end: int) -> tuple[str | None, int]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from .chunks import Chunk, Lines
-from .numbers import significant_digits, uses_decimal_comma, without_marks
+from .numbers import UsesComma, significant_digits, uses_decimal_comma, without_marks
 from .spelling import first_word
 from .words import find_exact, find_folded, fold, squash
 
@@ -43,9 +43,22 @@ class Passage:
             value
         )
 
-    def head(self, position: int) -> list[str]:
-        """The caption and header of the table that a line is in."""
-        return [self.source.lines[line] for line in self.source.table_head(self.origins[position])]
+    def with_head(self, position: int) -> Sequence[str]:
+        """A line, and then the caption and header of the table that it is in."""
+        if not self.source.layout.tables:
+            return (self.texts[position],)
+        head = self.source.table_head(self.origins[position])
+        return [self.texts[position], *(self.source.lines[line] for line in head)]
+
+    def is_head(self, position: int) -> bool:
+        origin = self.origins[position]
+        return origin in self.source.table_head(origin + 1)
+
+    def uses_comma_for(self, given: object) -> UsesComma:
+        """How to read a number that the model wrote as text: it may have copied `1.037`, or put it for `1,037`."""
+        if isinstance(given, str) and "," not in given and "." in given:
+            return lambda: self.source.uses_comma() and given in self._body
+        return self.source.uses_comma
 
     def quote(self, positions: Sequence[int]) -> str:
         """Join lines, with an ellipsis for a gap. A table's head and rows get lines of their own."""

@@ -130,5 +130,5 @@ class Screen:
             return Verdict(relevant, reason, (answer,))
         relevant = answer.value >= self._threshold
         side = "at or above" if relevant else "under"
-        reason = f"The probability that it meets the criteria is {answer.value:.3g}, {side} the threshold of {self._threshold:g}."
+        reason = f"The probability of relevance is {answer.value:.3g}, {side} the threshold of {self._threshold:g}."
         return Verdict(relevant, reason, (answer,))

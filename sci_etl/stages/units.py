@@ -65,7 +65,7 @@ _FACTOR = Pattern(
     rf"(?P<join>\s?/\s?\(?|\sper\s|\s?[·∙⋅•*×]\s?|[.\s]|{DASH}|)"
     r"(?P<word>(?:wt|mol|vol|at)\.?\s?%|per\s?cent|(?:[°º˚◦∘]|\^o|deg(?:rees?)?)\s?(?:Celsius|[CF])(?![a-z])|mm Hg"
     r"|[%‰°℃]|[A-Za-zμµΩΩÅÅ]{1,20})"
-    rf"(?P<power>(?:\s?(?:\^|\*\*)[({{]?|\s(?=−[1-4]\b))?{DASH}?[0-9]+[)}}]?|⁻?[¹²³⁴])?"
+    rf"(?P<power>\s?\^[({{]{DASH}?[0-9]+[)}}]|(?:\s?\^|\*\*|\s(?=−[1-4]\b))?{DASH}?[0-9]+|⁻?[¹²³⁴])?"
 )
 _SHARED_UNIT = Pattern(
     rf"(?:(?:\s?(?:±|\+/-|{DASH}|[~∼×x/]|,(?: and| or)?|and|or|to|vs\.?|versus)\s?(?:about |[~∼≈<>]|{DASH})?"

@@ -10,11 +10,14 @@ from typing import Any
 from .amounts import Sighting, find_amount
 from .fields import RESERVED, Amount, Field, MisfitError, fit_number, in_unit, read_value
 from .findings import Row
+from .numbers import significant_digits
 from .passages import Passage
 from .words import find_words
 
 MAX_CITED = 5
 """Of more cited lines than this, the quote keeps those that hold a value."""
+MAX_SEARCHED = 200
+"""How many lines with one of its values are tried for a row whose citation fails."""
 
 
 @dataclass(slots=True)
@@ -77,7 +80,7 @@ def _read_fields(
     for name, field in fields.items():
         given = entity[name] if name in entity else _by_other_case(entity, name)
         try:
-            value = values[name] = read_value(field, given, passage.source.uses_comma)
+            value = values[name] = read_value(field, given, passage.uses_comma_for(given))
             if value is None:
                 if field.required and not is_partial:
                     problems.append(f"{name} is required but missing")
@@ -160,10 +163,8 @@ def _read(claims: list[_Claim], passage: Passage, positions: Sequence[int]) -> _
         if isinstance(claim.value, str):
             result = _find_text(claim.value, passage, positions) or ""
         else:
-            try:
-                result = find_amount(claim.value, claim.field, passage, positions)
-            except MisfitError as error:
-                result, reading.has_numbers = str(error), False
+            result = find_amount(claim.value, claim.field, passage, positions)
+            reading.has_numbers &= not isinstance(result, str)
         reading.results.append(result)
         if not isinstance(result, str):
             reading.sightings.append(result)
@@ -174,9 +175,9 @@ def _read(claims: list[_Claim], passage: Passage, positions: Sequence[int]) -> _
 
 def _find_text(value: str, passage: Passage, positions: Sequence[int]) -> Sighting | None:
     for position in positions:
-        for line in (passage.texts[position], *passage.head(position)):
+        for line in passage.with_head(position):
             if printed := find_words(line, value):
-                return Sighting(value, printed, position)
+                return Sighting(printed, position)
     return None
 
 
@@ -186,9 +187,8 @@ def _search(claims: list[_Claim], passage: Passage, *, is_lenient: bool) -> _Rea
     A model that was not asked to cite gets what a citation would have got it: the line, or two lines in a row,
     with all of its numbers and the most of its text.
     """
-    best = None
     tried = []
-    for position in _candidates(claims, passage, is_lenient):
+    for position in islice(_candidates(claims, passage, is_lenient), MAX_SEARCHED):
         reading = _read(claims, passage, (position,))
         if reading.holds_all:
             return reading
@@ -203,17 +203,22 @@ def _search(claims: list[_Claim], passage: Passage, *, is_lenient: bool) -> _Rea
 
 
 def _candidates(claims: list[_Claim], passage: Passage, is_lenient: bool) -> Iterator[int]:
-    """Lines that may hold the rarest value. In a table that value may be in the head, so the others are tried too."""
-    ranked = sorted(claims, key=lambda claim: -len(str(claim.given)) * (1 if isinstance(claim.value, str) else 3))
+    """Lines that may hold the rarest value. If a table's head holds it, those that may hold the next."""
     seen = set()
-    for claim in islice(ranked, None if is_lenient or passage.source.layout.tables else 1):
-        value = claim.value
-        for position in (
-            passage.lines_with_text(value) if isinstance(value, str) else passage.lines_with_number(value.value)
-        ):
+    for value in sorted((claim.value for claim in claims), key=_rarity, reverse=True):
+        lines = passage.lines_with_text(value) if isinstance(value, str) else passage.lines_with_number(value.value)
+        is_in_head = False
+        for position in lines:
+            is_in_head = is_in_head or passage.is_head(position)
             if position not in seen:
                 seen.add(position)
                 yield position
+        if not is_lenient and not is_in_head:
+            return
+
+
+def _rarity(value: str | Amount) -> int:
+    return len(value) if isinstance(value, str) else 3 * len(significant_digits(value.value))
 
 
 def _record(row: Row, claims: list[_Claim], reading: _Reading, passage: Passage, problems: list[str]) -> None:
@@ -231,7 +236,7 @@ def _record(row: Row, claims: list[_Claim], reading: _Reading, passage: Passage,
     row.flags = flags
     row.printed = [sighting.printed for sighting in reading.sightings]
     if reading.positions:
-        numbers = [each.position for each in reading.sightings if not isinstance(each.value, str)]
+        numbers = [each.position for each in reading.sightings if each.number is not None]
         line = passage.origins[(numbers or reading.positions)[0]]
         row.quote = passage.quote(reading.positions)
         row.page, row.section = passage.source.page(line), passage.source.section(line)
@@ -241,7 +246,7 @@ def _record_number(row: Row, claim: _Claim, amount: Amount, result: Sighting | s
     problem = result if isinstance(result, str) else ""
     if claim.is_typed:
         try:
-            found = None if isinstance(result, str) else result.value
+            found = None if isinstance(result, str) else result.number
             value = (
                 fit_number(claim.field, found) if isinstance(found, int | float) else _unsighted(claim.field, amount)
             )

@@ -2,10 +2,12 @@
 
 import re
 import unicodedata
+from itertools import pairwise
 
 from .numbers import DASHES
+from .patterns import Pattern
 
-_GAPS = DASHES + "—^_\n\xad"
+_MINUS = Pattern(r"-(?<![^\s\0(=<>~|]-)(?=[0-9])")
 
 
 def find_exact(text: str, value: str, start: int = 0) -> int:
@@ -28,13 +30,13 @@ def find_words(text: str, value: str) -> str | None:
 
 
 def fold(text: str) -> str:
-    """Lower the case, flatten subscripts and ligatures, and turn hyphens into spaces."""
-    if text.isascii():
-        return text.lower().replace("-", " ").replace("^", " ").replace("_", " ").replace("\n", " ")
-    text = unicodedata.normalize("NFKC", text).lower().replace("’", "'")
-    for gap in _GAPS:
-        text = text.replace(gap, " ")
-    return text
+    """Lower the case, flatten subscripts and ligatures, and turn hyphens into spaces. A minus sign stays."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text).replace("’", "'")
+        for dash in DASHES[1:] + "—\xad":
+            text = text.replace(dash, "-")
+    text = _MINUS.sub("−", text.lower())
+    return text.replace("-", " ").replace("^", " ").replace("_", " ").replace("\n", " ")
 
 
 def squash(folded: str) -> str:
@@ -43,17 +45,17 @@ def squash(folded: str) -> str:
 
 def find_folded(folded: str, squashed: str, value: str) -> tuple[int, int] | None:
     wanted = fold(value).strip()
-    # In a symbol, case is meaning: CO is not Co. Nor may a sign be lost.
+    # In a symbol, case is meaning: CO is not Co.
     if len(wanted) < 3 and unicodedata.is_normalized("NFKC", value) and value.isalpha():
         return None
-    if not wanted or re.match(f"[{DASHES}][0-9]", value) or squash(wanted) not in squashed:
+    if not wanted or squash(wanted) not in squashed:
         return None
     if (start := find_exact(folded, wanted)) >= 0:
         return start, start + len(wanted)
     tokens = re.findall(r"[0-9]+|\S", wanted)
     pattern = re.escape(tokens[0]) + "".join(
         (" +" if before.isdigit() and token.isdigit() else " *") + re.escape(token)
-        for before, token in zip(tokens, tokens[1:], strict=False)  # noqa: RUF007
+        for before, token in pairwise(tokens)
     )
     return next((found.span() for found in re.finditer(pattern, folded) if _is_whole(folded, *found.span())), None)
 
@@ -63,7 +65,7 @@ def _is_whole(text: str, start: int, end: int) -> bool:
     if start and _run_together(text[start - 1], text[start]):
         return False
     if text[start].isdigit() and (
-        re.fullmatch("[0-9][.,·]", text[max(0, start - 2) : start])
+        re.fullmatch(r"[0-9][.,·]|[\s(=<>~|]?[-−–]", text[max(0, start - 2) : start])
         or (text[end - 1].isdigit() and re.match("[.,·][0-9]", text[end : end + 2]))
     ):
         return False
