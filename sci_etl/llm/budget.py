@@ -11,6 +11,7 @@ from .client import Request, Usage
 from .errors import NotAskedError
 from .prices import Price
 
+STOPPED = "not asked, because the run stopped"
 OUTPUT_LIMITS = (8192, 4096, 2048, 1024, 512, 256)
 """Under a cost cap each request gets the first of these token limits that the money left can pay for."""
 
@@ -43,32 +44,26 @@ class Budget:
         self.in_flight = 0
         self.reached = ""
         """The cap that held a request back, if one did."""
-        self.stopped = ""
-        """Set it to a reason, and no more requests go out."""
+        self._stopped = False
         self._max_requests, self._max_cost = max_requests, max_cost
         self._ledger = ledger or MemoryLedger()
         self._waiting: deque[asyncio.Future[None]] = deque()
 
     async def reserve(self, request: Request, price: Price | None) -> Reservation:
         """Wait until the caps leave room for the request. Raises `NotAskedError` if they never will."""
-        try:
-            # Requests in flight will give most of their reservation back, so wait rather than accept less.
-            while not (found := self.try_reserve(request, price, OUTPUT_LIMITS[: 1 if self.in_flight else None])):
-                if not self.in_flight:
-                    raise self.out_of_money()
-                self._waiting.append(waiter := asyncio.get_running_loop().create_future())
-                await waiter
-        finally:
+        # Requests in flight will give most of their reservation back, so wait rather than accept less.
+        while not (found := self.try_reserve(request, price, OUTPUT_LIMITS[: 1 if self.in_flight else None])):
             if not self.in_flight:
-                self._wake()
+                raise self.out_of_money()
+            await self._next_release()
         self.in_flight += 1
         return found
 
     def try_reserve(
         self, request: Request, price: Price | None, limits: tuple[int, ...], *, batch: bool = False
     ) -> Reservation | None:
-        if self.stopped:
-            raise NotAskedError(self.stopped)
+        if self._stopped:
+            raise NotAskedError(STOPPED)
         if self._max_cost is None or price is None:
             return Reservation() if self._max_requests is None or self._enter(0.0) else None
         # No tokenizer makes more than one token of a byte.
@@ -79,15 +74,23 @@ class Budget:
                 return Reservation(cost, limit)
         return None
 
-    def settle(self, reservation: Reservation, cost: float | None) -> None:
+    def settle(self, reservation: Reservation, cost: float | None, *, sent: bool = True) -> None:
         """Replace a reservation with the real cost. None, for a bill that is not known, keeps the reservation."""
-        if self._max_cost is not None and cost is not None:
-            self._ledger.add(0, cost - reservation.cost)
+        if cost is not None and (self._max_cost is not None or not sent):
+            self._ledger.add(0 if sent else -1, cost - reservation.cost)
 
     def release(self) -> None:
         """Mark a request that `reserve` let out as finished."""
         self.in_flight -= 1
         self._wake()
+
+    def stop(self) -> None:
+        """Let no more requests out."""
+        self._stopped = True
+
+    async def idle(self) -> None:
+        while self.in_flight:
+            await self._next_release()
 
     def out_of_money(self) -> NotAskedError:
         self.reached = f"--max-cost {self._max_cost:g}"
@@ -103,6 +106,10 @@ class Budget:
             self.reached = f"--max-requests {self._max_requests}"
             raise NotAskedError(f"not asked, to stay within {self.reached}")
         return False
+
+    async def _next_release(self) -> None:
+        self._waiting.append(waiter := asyncio.get_running_loop().create_future())
+        await waiter
 
     def _wake(self) -> None:
         while self._waiting:

@@ -99,8 +99,8 @@ class Answer:
 class Client(Protocol):
     """Anything that answers requests.
 
-    A client may also have `base_url`, `temperature` and `options`, which go into the cache key, `usage`, and
-    an `aclose` coroutine.
+    A client may also have `base_url`, `weights`, `temperature` and `options`, which go into the cache key, `usage`,
+    and an `aclose` coroutine.
     """
 
     @property
@@ -121,7 +121,12 @@ class Wrapper:
 
     @property
     def base_url(self) -> str | None:
-        return getattr(self.inner, "base_url", None)
+        url = getattr(self.inner, "base_url", None)
+        return str(url) if url else None
+
+    @property
+    def weights(self) -> str | None:
+        return getattr(self.inner, "weights", None)
 
     @property
     def temperature(self) -> float | None:
@@ -134,6 +139,9 @@ class Wrapper:
     @property
     def usage(self) -> Usage | None:
         return getattr(self.inner, "usage", None)
+
+    async def complete(self, request: Request) -> Answer:
+        return await self.inner.complete(request)
 
     async def aclose(self) -> None:
         if close := getattr(self.inner, "aclose", None):

@@ -31,8 +31,9 @@ class Connection:
         """Return a successful response, read whole, or raise what the failure means."""
         if path not in self._urls:
             self._urls[path] = httpx.URL(self._endpoint.address(path))
+        url = self._urls[path].copy_merge_params(arguments.pop("params")) if "params" in arguments else self._urls[path]
         headers = self._headers if content is None else {**self._headers, "Content-Type": "application/json"}
-        request = httpx.Request(method, self._urls[path], headers=headers, content=content, **arguments)
+        request = httpx.Request(method, url, headers=headers, content=content, **arguments)
         try:
             # One deadline for the whole exchange: a server that trickles bytes never trips a read timeout.
             async with asyncio.timeout(self._timeout):

@@ -49,7 +49,7 @@ class Endpoint:
             return {"Authorization": f"Basic {base64.b64encode(login.encode()).decode()}"}
         if not self.provider.local and variable != OTHER.key_variable:
             raise EndpointError(
-                f"{self.provider.name} needs a key. Set {variable} in the environment, or in a .env file in this folder."
+                f"{self.provider.name} needs a key. Set {variable} in the environment, or in the file .env here."
             )
         return {}
 
@@ -65,7 +65,7 @@ class Endpoint:
         return text
 
 
-def find_endpoint(model: str, base_url: str | None, env: Mapping[str, str]) -> Endpoint:
+def find_endpoint(model: str, base_url: str | None, env: Mapping[str, str], key: str | None = None) -> Endpoint:
     """Resolve `PROVIDER/NAME`, or any name at `base_url`."""
     if base_url:
         url = _checked(base_url)
@@ -78,7 +78,7 @@ def find_endpoint(model: str, base_url: str | None, env: Mapping[str, str]) -> E
         if found is None or not name:
             raise _unknown_model(model, prefix)
         provider, url = found, _provider_url(found, env)
-    return Endpoint(provider, name, url, env.get(provider.key_variable, "").strip())
+    return Endpoint(provider, name, url, (key or env.get(provider.key_variable, "")).strip())
 
 
 def _provider_url(provider: Provider, env: Mapping[str, str]) -> str:

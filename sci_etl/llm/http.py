@@ -54,6 +54,7 @@ class HttpClient:
         self.base_url = endpoint.base_url
         self.temperature = provider.temperature if temperature is None else temperature
         self.options = options
+        self.weights = ""
         self.dialect = Dialect(provider.with_schema, provider.without_schema, provider.limit_field)
         self._timeout = timeout
 

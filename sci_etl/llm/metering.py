@@ -20,24 +20,25 @@ def estimate_input_tokens(request: Request) -> int:
 class Meter:
     """Enters one model's bills in the run's budget."""
 
-    def __init__(self, budget: Budget, price: Price | None, *, batch: bool = False) -> None:
+    def __init__(self, budget: Budget, price: Price | None) -> None:
         self.budget, self.price = budget, price
-        self._batch = batch
         self._warned = False
 
-    def bill(self, request: Request, usage: Usage, reservation: Reservation, text: str = "") -> None:
+    def bill(
+        self, request: Request, usage: Usage, reservation: Reservation | None, text: str = "", *, batch: bool = False
+    ) -> None:
         """Complete `usage` with its cost, and add it to the run's."""
-        reported = bool(usage.input_tokens or usage.output_tokens)
-        if not reported:
+        if not (usage.input_tokens or usage.output_tokens):
             usage.input_tokens, usage.output_tokens = estimate_input_tokens(request), len(text) // CHARS_PER_TOKEN
             if not self._warned:
                 self._warned = True
                 logger.info("The model reports no token counts, so they are estimated from the length of the text.")
         if usage.cost is None and self.price:
             usage.cost = self.price.cost(
-                usage.input_tokens, usage.output_tokens, cached_tokens=usage.cached_tokens, batch=self._batch
+                usage.input_tokens, usage.output_tokens, cached_tokens=usage.cached_tokens, batch=batch
             )
-        self.budget.settle(reservation, usage.cost)
+        if reservation:
+            self.budget.settle(reservation, usage.cost)
         self.budget.usage += replace(usage, requests=0)
 
 
@@ -69,7 +70,6 @@ class Metered(Wrapper):
             raise
         except EndpointError:
             budget.settle(reservation, 0.0)
-            budget.stopped = "not asked, because the run stopped"
             raise
         finally:
             budget.release()

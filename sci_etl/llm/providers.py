@@ -23,6 +23,8 @@ class Provider:
     price_list: str = ""
     """The provider's id in genai-prices."""
     local: bool = False
+    concurrency: int = 32
+    """The default. A server on a laptop answers a few requests at a time, and the rest would time out."""
     has_batches: bool = False
 
 
@@ -52,12 +54,13 @@ PROVIDERS = {
         with_schema="json_object", price_list="deepseek"),
     "mistral": Provider("Mistral", "https://api.mistral.ai/v1", "MISTRAL_API_KEY", price_list="mistral"),
     "groq": Provider("Groq", "https://api.groq.com/openai/v1", "GROQ_API_KEY", price_list="groq"),
-    "ollama": Provider("Ollama", "http://localhost:11434/v1", "", "OLLAMA_HOST", local=True),
+    "ollama": Provider("Ollama", "http://localhost:11434/v1", "", "OLLAMA_HOST", local=True, concurrency=4),
     "vllm": Provider("vLLM", "http://localhost:8000/v1", "VLLM_API_KEY", "VLLM_BASE_URL", local=True),
-    "llamacpp": Provider("llama.cpp", "http://127.0.0.1:9931/v1", "LLAMA_API_KEY", "LLAMACPP_BASE_URL", local=True),
+    "llamacpp": Provider(
+        "llama.cpp", "http://127.0.0.1:9931/v1", "LLAMA_API_KEY", "LLAMACPP_BASE_URL", local=True, concurrency=4),
     "lmstudio": Provider(
         "LM Studio", "http://localhost:1234/v1", "LM_API_TOKEN", "LMSTUDIO_BASE_URL",
-        without_schema="text", local=True),
+        without_schema="text", local=True, concurrency=4),
 }
 # fmt: on
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 import inspect
 from collections.abc import Callable, Mapping
-from typing import Any, overload
+from typing import Any, cast, overload
 
 
 class Tool:
@@ -37,7 +37,7 @@ class FunctionTool(Tool):
         self.name = function.__name__
         self.description = inspect.getdoc(function) or ""
         self.changes_nothing = changes_nothing
-        self._adapter: TypeAdapter[Any] = TypeAdapter(function)
+        self._adapter: TypeAdapter[Any] = TypeAdapter(cast(Any, function))
         self.parameters = self._adapter.json_schema()
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:

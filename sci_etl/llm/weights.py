@@ -27,7 +27,7 @@ def _describe(endpoint: Endpoint) -> str:
     base = urlsplit(endpoint.base_url).path
     root = base.removesuffix("/v1")
     listed = _get(endpoint, f"{base}/models").get("data") or []
-    model = next((item for item in listed if item["id"] == endpoint.model), listed[0] if len(listed) == 1 else {})
+    model: Any = next((item for item in listed if item["id"] == endpoint.model), listed[0] if len(listed) == 1 else {})
     if meta := model.get("meta"):  # llama.cpp
         file = PureWindowsPath(_get(endpoint, f"{root}/props").get("model_path") or model["id"]).name
         return f"{file}, {meta.get('n_params')} parameters, {meta.get('size')} bytes"
@@ -35,7 +35,7 @@ def _describe(endpoint: Endpoint) -> str:
         return str(source)
     if model.get("owned_by") == "organization_owner":  # LM Studio
         details = _get(endpoint, f"{root}/api/v0/models").get("data") or []
-        found = next((item for item in details if item["id"] == model["id"]), {})
+        found: Any = next((item for item in details if item["id"] == model["id"]), {})
         return " ".join(str(found[name]) for name in ("publisher", "id", "quantization") if name in found)
     if listed or endpoint.provider.name == "Ollama":
         names = (endpoint.model.lower(), f"{endpoint.model}:latest".lower())

@@ -1,0 +1,160 @@
+"""A client that gathers requests into batches, and answers each one when it is asked again."""
+
+import logging
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from .batch_api import BatchApi, Submission
+from .budget import OUTPUT_LIMITS, Reservation
+from .chat import read_usage
+from .client import Answer, Client, Request, Wrapper
+from .errors import NotAskedError, UnansweredError
+from .failures import read_failure
+from .http import HttpClient
+from .metering import Meter
+
+logger = logging.getLogger("sci_etl")
+
+MAX_LINES = 50_000
+MAX_BYTES = 190 * 10**6
+
+
+@dataclass(slots=True)
+class _Reply:
+    status: int
+    body: Any
+    billed: bool = False
+
+
+class BatchClient(Wrapper):
+    """With `live`, it only collects an earlier run's batches, and sends what they lack to that client."""
+
+    def __init__(self, http: HttpClient, meter: Meter, journal: Path, live: Client | None = None) -> None:
+        super().__init__(http)
+        self._http, self._meter, self._live = http, meter, live
+        self._api = BatchApi(http, journal)
+        self._spool = tempfile.TemporaryFile(dir=journal.parent)  # noqa: SIM115
+        self._gathered: dict[str, int] = {}
+        self._reserved: dict[str, Reservation] = {}
+        self._replies: dict[str, _Reply] = {}
+        self._failures: dict[str, str] = {}
+        self._most_lines = MAX_LINES
+
+    async def complete(self, request: Request) -> Answer:
+        body = self._http.build_body(request)
+        name = sha256(orjson.dumps(body, option=orjson.OPT_SORT_KEYS)).hexdigest()
+        if reply := self._replies.get(name):
+            return self._read(request, body, name, reply)
+        if self._live:
+            return await self._live.complete(request)
+        if name in self._failures:
+            raise UnansweredError(self._failures[name])
+        if name not in self._gathered:
+            self._gather(request, name)
+        raise NotAskedError("waiting for a batch")
+
+    async def collect_earlier(self) -> None:
+        """Wait for the batches that an earlier run left, so that nothing in them is paid for again."""
+        if self._api.submissions:
+            logger.info("Collecting the batches that an earlier run submitted.")
+        for submission in self._api.submissions:
+            await self._collect(submission)
+        self._failures.clear()
+
+    async def exchange(self) -> bool:
+        """Submit what was gathered, and wait for it. Return whether there was anything."""
+        if not self._gathered:
+            return False
+        logger.info("Submitting %s requests as a batch. It may take a day; Ctrl-C loses nothing.", len(self._gathered))
+        submitted = []
+        for names, lines in self._files():
+            submitted.append((names, await self._api.submit(lines)))
+            if self._most_lines < MAX_LINES:
+                # The account's queue is small, so one batch goes at a time.
+                await self._settle(*submitted.pop())
+        for names, submission in submitted:
+            await self._settle(names, submission)
+        self._gathered.clear()
+        self._spool.seek(0)
+        return True
+
+    def finish(self, *, covered_all: bool) -> None:
+        """Forget the batches, unless this run left out papers whose answers they hold."""
+        if covered_all or all(reply.billed for reply in self._replies.values()):
+            self._api.close_journal()
+
+    async def aclose(self) -> None:
+        self._spool.close()
+
+    def _gather(self, request: Request, name: str) -> None:
+        budget = self._meter.budget
+        reservation = budget.try_reserve(request, self._meter.price, OUTPUT_LIMITS[:1], batch=True)
+        if reservation is None:
+            raise budget.out_of_money()
+        body = self._http.build_body(replace(request, output_limit=reservation.output_limit))
+        line = orjson.dumps({"custom_id": name, "method": "POST", "url": "/v1/chat/completions", "body": body})
+        self._gathered[name] = self._spool.write(line + b"\n")
+        self._reserved[name] = reservation
+
+    def _files(self) -> Iterator[tuple[list[str], bytes]]:
+        self._spool.seek(0)
+        names: list[str] = []
+        size = 0
+        for name, length in self._gathered.items():
+            if names and (len(names) >= self._most_lines or size + length > MAX_BYTES):
+                yield names, self._spool.read(size)
+                names, size = [], 0
+            names.append(name)
+            size += length
+        yield names, self._spool.read(size)
+
+    async def _settle(self, names: list[str], submission: Submission) -> None:
+        batch = await self._collect(submission)
+        errors = (batch.get("errors") or {}).get("data") or [{}]
+        too_big = len(names) > 1 and any(error.get("code") == "token_limit_exceeded" for error in errors)
+        if too_big:
+            self._most_lines = min(self._most_lines, (len(names) + 1) // 2)
+        else:
+            self._meter.budget.usage.requests += len(names)
+        cause = self._http.endpoint.scrub(errors[0].get("message") or "no answer came back")
+        for name in names:
+            if name not in self._replies:
+                self._meter.budget.settle(self._reserved.pop(name), 0.0, sent=not too_big)
+                if not too_big:
+                    self._failures.setdefault(name, f"the batch ended as {batch.get('status')}: {cause}")
+
+    async def _collect(self, submission: Submission) -> dict[str, Any]:
+        batch = await self._api.wait(submission) or {}
+        for line in await self._api.lines(batch):
+            if not isinstance(line, dict) or "custom_id" not in line:
+                continue
+            response = line.get("response") or {}
+            # A 400 says how to ask instead: shorter, or without a setting.
+            if (status := response.get("status_code")) in (200, 400):
+                self._replies[line["custom_id"]] = _Reply(status, response.get("body"))
+            else:
+                failure = read_failure(self._http.endpoint, status or 500, {}, response.get("body") or line)
+                self._failures[line["custom_id"]] = f"the batch gave no answer: {failure}"
+        return batch
+
+    def _read(self, request: Request, body: dict[str, Any], name: str, reply: _Reply) -> Answer:
+        content = reply.body
+        usage = read_usage(content if isinstance(content, dict) else {})
+        if not reply.billed:
+            reply.billed = True
+            reservation = self._reserved.pop(name, None)
+            if reply.status == 200:
+                self._meter.bill(request, usage, reservation, batch=True)
+            elif reservation:
+                self._meter.budget.settle(reservation, 0.0)
+        if reply.status != 200:
+            raise read_failure(self._http.endpoint, reply.status, {}, content)
+        answer = self._http.read_answer(request, body, content, {})
+        answer.usage = usage
+        return answer

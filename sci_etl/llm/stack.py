@@ -1,0 +1,85 @@
+"""A model's name in, a client with all its layers out."""
+
+import asyncio
+import os
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+from sci_etl.errors import UsageError
+
+from .adaptation import Adapting
+from .budget import Budget
+from .client import Answer, Client, Request, Wrapper
+from .conversation import Conversation
+from .endpoint import find_endpoint
+from .errors import NotAskedError
+from .http import DEFAULT_TIMEOUT_SECONDS, HttpClient
+from .metering import Meter, Metered
+from .prices import FixedPrice, ListedPrice
+from .retries import DEFAULT_RETRIES, Retrying
+from .weights import served_weights
+
+EMBEDDED = "embedded"
+FREE = FixedPrice(0.0, 0.0)
+
+
+class HeldBack(Wrapper):
+    """Has a client's identity, and sends nothing."""
+
+    def __init__(self, inner: Client, reason: str) -> None:
+        super().__init__(inner)
+        self._reason = reason
+
+    async def complete(self, request: Request) -> Answer:
+        raise NotAskedError(self._reason)
+
+
+def runs_in_process(model: str, base_url: str | None) -> bool:
+    return model.lower() == EMBEDDED or (model.lower().endswith(".gguf") and not base_url)
+
+
+def weights_file(model: str, folder: Path = Path()) -> Path | None:
+    if model.lower() == EMBEDDED:
+        return None
+    if not (path := folder / Path(model).expanduser()).is_file():
+        raise UsageError(f"There is no model file at {model}. Check the path.")
+    return path
+
+
+def live_stack(
+    bottom: Client,
+    meter: Meter,
+    slots: asyncio.Semaphore,
+    retries: int,
+    batched: Callable[[Client, HttpClient, Meter], Client] | None = None,
+) -> Conversation:
+    """Repair, around adaptation, around retries, around the meter."""
+    client: Client = Retrying(Metered(bottom, meter), slots, retries)
+    if isinstance(bottom, HttpClient):
+        client = Adapting(batched(client, bottom, meter) if batched else client, bottom)
+    return Conversation(client)
+
+
+def connect(
+    model: str = EMBEDDED,
+    *,
+    base_url: str | None = None,
+    api_key: str | None = None,
+    temperature: float | None = None,
+    options: Mapping[str, Any] | None = None,
+    concurrency: int | None = None,
+    timeout: float = DEFAULT_TIMEOUT_SECONDS,
+    retries: int = DEFAULT_RETRIES,
+) -> Conversation:
+    """Return a client for `PROVIDER/NAME`, `embedded`, a .gguf file, or any name at `base_url`. It has no cache."""
+    if runs_in_process(model, base_url):
+        from .embedded.client import EmbeddedClient
+
+        return live_stack(EmbeddedClient(weights_file(model)), Meter(Budget(), FREE), asyncio.Semaphore(), retries)
+    endpoint = find_endpoint(model, base_url, os.environ, api_key)
+    http = HttpClient(endpoint, temperature=temperature, options=options, timeout=timeout)
+    if endpoint.is_local:
+        http.weights = served_weights(endpoint) or ""
+    slots = asyncio.Semaphore(concurrency or endpoint.provider.concurrency)
+    return live_stack(http, Meter(Budget(), ListedPrice(endpoint)), slots, retries)

@@ -1,0 +1,27 @@
+"""Small files in `.sci-etl/` that help the next run. None is needed for a right table."""
+
+import logging
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from sci_etl.files import make_private_folder, write_atomically
+
+logger = logging.getLogger("sci_etl")
+
+
+def load_state(path: Path) -> dict[str, Any]:
+    try:
+        state = orjson.loads(path.read_bytes())
+    except (OSError, ValueError):
+        return {}
+    return state if isinstance(state, dict) else {}
+
+
+def save_state(path: Path, state: dict[str, Any]) -> None:
+    try:
+        make_private_folder(path.parent)
+        write_atomically(path, orjson.dumps(state))
+    except (OSError, TypeError) as error:
+        logger.warning("%s can't be saved (%s), so the next run won't know of this one.", path, error)
