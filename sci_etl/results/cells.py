@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping
+from datetime import datetime
 from typing import Any
 
 import orjson
@@ -12,29 +12,36 @@ EXCEL_CELL_LIMIT = 32_767
 
 _FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@＝＋－＠]")
 _NEGATIVE_NUMBER = re.compile(r"-(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
-_RISKY_STARTS = frozenset("=+-@＝＋－＠ \t\r\n\v\f\xa0\u3000")
+_RISKY_STARTS = frozenset("=+-@＝＋－＠")
 _SURELY_FITS = EXCEL_CELL_LIMIT // 2
 _ROOM_FOR_NOTICE = 100
 
 
 def text_cell(text: str) -> str:
-    """Return `text` so that a spreadsheet shows it in one cell and never runs it."""
+    """Return `text` as CSV, so that a spreadsheet shows it in one cell and never runs it."""
+    if not text:
+        return ""
     if len(text) > _SURELY_FITS:
         text = _fit(text)
-    if text and text[0] in _RISKY_STARTS and _FORMULA.match(text) and not _NEGATIVE_NUMBER.fullmatch(text):
-        return "'" + text
+    if (
+        (text[0] in _RISKY_STARTS or text[0].isspace())
+        and _FORMULA.match(text)
+        and not _NEGATIVE_NUMBER.fullmatch(text)
+    ):
+        text = "'" + text
+    # Every warm run writes every cell, and `csv.writer` takes several times as long over the same quoting.
+    if "," in text or '"' in text or "\n" in text or "\r" in text:
+        return '"' + text.replace('"', '""') + '"'
     return text
 
 
-def value_cell(value: object) -> object:
-    """Return a value of any JSON type as `csv.writer` should get it."""
+def value_cell(value: object) -> str:
+    """Return a value of any JSON type as CSV."""
     if isinstance(value, str):
         return text_cell(value)
-    if isinstance(value, bool):
-        return "true" if value else "false"
-    if value is None or isinstance(value, int | float):
-        return value
-    return text_cell(to_json(value).decode())
+    if value is None:
+        return ""
+    return str(value) if type(value) in (int, float) else text_cell(to_json(value).decode())
 
 
 def cell_text(cell: str) -> str:
@@ -52,7 +59,7 @@ def to_json(value: Any, *, indent: bool = False) -> bytes:
 
 
 def _plain(value: object) -> object:
-    return dict(value) if isinstance(value, Mapping) else str(value)
+    return value.isoformat() if isinstance(value, datetime) else str(value)
 
 
 def _fit(text: str) -> str:

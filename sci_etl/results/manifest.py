@@ -1,10 +1,11 @@
 """`run.json`: the summary of a run, and the digests by which the next run tells our files from a person's."""
 
-import hashlib
 import json
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
+
+from xxhash import xxh3_128
 
 from .cells import to_json
 
@@ -45,9 +46,12 @@ def is_complete(summary: Mapping[str, Any]) -> bool:
 
 
 def _checksum(manifest: Mapping[str, Any]) -> str:
-    return hashlib.sha256(json.dumps(manifest).encode()).hexdigest()
+    return xxh3_128(json.dumps(manifest).encode()).hexdigest()
 
 
 def _file_digest(path: Path) -> str:
+    digest = xxh3_128()
     with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+        while block := file.read(2**18):
+            digest.update(block)
+    return digest.hexdigest()

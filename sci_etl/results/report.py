@@ -14,11 +14,11 @@ from sci_etl.stages.findings import Row
 
 from .cells import to_json
 from .outcome import Outcome
-from .tables import Columns
+from .tables import WRITE_BUFFER, Columns
 
 _ASSETS = Path(__file__).parent
 _SCRIPTS = ("report_base.js", "report_decisions.js", "report_tables.js", "report_plots.js", "report_overview.js")
-_PAPERS_PER_BLOCK = 1_000
+_PAPERS_PER_BLOCK = 100
 
 
 def write_report(
@@ -27,7 +27,7 @@ def write_report(
     """Write the page. Its links to PDFs lead from the folder `shown_from`."""
     head, _, tail = _asset("report.html").partition(b"<!-- results -->")
     start = shown_from.resolve()
-    with path.open("wb") as file:
+    with path.open("wb", WRITE_BUFFER) as file:
         file.write(head.replace(b"<!-- style -->", b"<style>\n" + _asset("report.css") + b"</style>"))
         file.write(_block(b"run", {**summary, "columns": list(columns.items())}))
         for first in range(0, len(outcomes), _PAPERS_PER_BLOCK):

@@ -30,7 +30,7 @@ function prismaFlow() {
       line("Records excluded", totals.excluded, excludedByDecision && `${whole(excludedByDecision)} by a person's decision`),
       ifAny("Pending", totals.pending),
     ),
-    step(line("Full texts sought", totals.sought), line("Not retrieved", notRetrieved, notRetrieved && "Included for now; see needs_full_text.csv")),
+    step(line("Full texts sought", totals.sought), line("Not retrieved", notRetrieved, notRetrieved && "Still counted as included")),
     step(
       line("Full texts retrieved", totals.sought - notRetrieved),
       line("Excluded at full text", totals.excludedAtFullText, !run.stages?.eligibility && "No full-text screen was run"),

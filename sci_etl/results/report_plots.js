@@ -24,7 +24,8 @@ function binned(sorted) {
   const logarithmic = sorted[0] > 0 && sorted.at(-1) / sorted[0] > 1000;
   const scaled = logarithmic ? sorted.map(Math.log10) : sorted;
   const wanted = Math.min(16, Math.max(6, Math.sqrt(sorted.length)));
-  const rough = (scaled.at(-1) / wanted - scaled[0] / wanted) || Math.abs(scaled[0]) / 10 || 1;
+  const spread = scaled.at(-1) / wanted - scaled[0] / wanted;
+  const rough = spread > Math.abs(scaled[0]) * 1e-9 ? spread : Math.abs(scaled[0]) / 10 || 1;
   const power = 10 ** Math.floor(Math.log10(rough));
   const round = power * [1, 2, 5, 10].find((factor) => factor * power >= rough);
   const width = logarithmic || sorted.every(Number.isInteger) ? Math.max(round, 1) : round;

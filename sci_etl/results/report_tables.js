@@ -136,7 +136,7 @@ function rowColumns(rows) {
       kind: "paper",
       value: (row) => row.paper.id,
       more: (row) => `${row.paper.title} ${row.paper.doi}`,
-      cell: ({ paper }) => el("span", { title: paper.title }, paper.id),
+      cell: ({ paper }) => [paper.id, el("small", { title: paper.title }, paper.title)],
     },
     ...fields.map((field) => ({
       label: field.name,
@@ -152,8 +152,7 @@ function rowColumns(rows) {
       cell: (row) => [highlighted(row), flagTags(row.flags)],
     },
     {
-      label: "Source",
-      kind: "source",
+      label: "Page",
       value: (row) => row.page,
       more: (row) => row.section,
       cell: (row) => [pdfLink(row.paper, row.page ? `p.\u00a0${row.page}` : row.paper.pdf && "PDF", row.page), small(row.section)],

@@ -1,7 +1,8 @@
 """A results folder, read back from its CSV files, so that a person's corrections count."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -40,12 +41,18 @@ class SavedResults:
         self.run: Mapping[str, Any] = read_manifest(folder)
         rows = read_rows(folder / "papers.csv", PAPER_COLUMNS.__contains__, _REBUILD)
         self.papers = {paper.id: paper for paper in map(self._paper, rows)}
-        self.rows = self._rows()
-        """The lines of `entities.csv`."""
         named = {column_key(name): name for name in self.run.get("columns", ())}
-        keys = self.rows[0].cells if self.rows else named
+        first = next(self._entities(), None)
+        if first and "paper" not in first.cells:
+            raise UsageError(f"{folder / 'entities.csv'} has no column `paper`. {_REBUILD}")
+        keys = first.cells if first else named
         self.fields = {key: named.get(key, key) for key in keys if key not in OWN_COLUMNS}
         """The name of each field, by its key in a row's cells."""
+
+    @cached_property
+    def rows(self) -> list[TableRow]:
+        """The lines of `entities.csv`."""
+        return list(self._entities())
 
     def kept(self, paper: SavedPaper) -> SavedPaper:
         """Return the version that stands for this paper's study."""
@@ -67,9 +74,6 @@ class SavedResults:
             paper, title, doi, status, reason, duplicate_of, decided, digest, Identity.of(paper, doi, title)
         )
 
-    def _rows(self) -> list[TableRow]:
-        path = self.folder / "entities.csv"
-        rows = list(read_rows(path, OWN_COLUMNS.__contains__, _REBUILD)) if path.exists() else []
-        if rows and "paper" not in rows[0].cells:
-            raise UsageError(f"{path} has no column `paper`. {_REBUILD}")
-        return rows
+    def _entities(self) -> Iterator[TableRow]:
+        if (self.folder / "entities.csv").exists():
+            yield from read_rows(self.folder / "entities.csv", OWN_COLUMNS.__contains__, _REBUILD)

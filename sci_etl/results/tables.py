@@ -1,9 +1,11 @@
 """The data files of a results folder. Each is streamed, one outcome at a time."""
 
-import csv
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Protocol
+
+from sci_etl.stages.findings import Row
 
 from .cells import text_cell, to_json, value_cell
 from .outcome import Outcome
@@ -13,7 +15,9 @@ PAPER_COLUMNS = (
     *("flags", "unverified", "year", "duplicate_of", "decided", "text_digest"),
 )
 SOURCE_COLUMNS = ("quote", "page", "section", "flags")
-OWN_COLUMNS = frozenset({"paper", *SOURCE_COLUMNS, "problem", "from_cache", "cached_at", "key"})
+CACHE_COLUMNS = ("from_cache", "cached_at", "key")
+OWN_COLUMNS = frozenset({"paper", *SOURCE_COLUMNS, "problem", *CACHE_COLUMNS})
+WRITE_BUFFER = 2**18
 _DIGEST_CHARS = 16
 
 Columns = Mapping[str, str]
@@ -48,101 +52,76 @@ def name_columns(fields: Sequence[str], outcomes: Sequence[Outcome]) -> Columns:
 
 def write_papers(path: Path, outcomes: Sequence[Outcome]) -> None:
     lines = (
-        (
-            text_cell(outcome.paper),
-            text_cell(outcome.title),
-            text_cell(outcome.doi),
-            outcome.status,
-            text_cell(outcome.reason),
-            outcome.excluded_at,
-            outcome.read,
-            len(outcome.rows),
-            _flags(outcome.flags),
-            len(outcome.unverified),
-            outcome.year,
-            text_cell(outcome.duplicate_of),
-            "true" if outcome.decided else "",
-            outcome.digest[:_DIGEST_CHARS],
-        )
-        for outcome in outcomes
+        f"{text_cell(o.paper)},{text_cell(o.title)},{text_cell(o.doi)},{o.status},{text_cell(o.reason)},"
+        f"{o.excluded_at},{o.read},{len(o.rows)},{text_cell('; '.join(o.flags))},{len(o.unverified)},{o.year or ''},"
+        f"{text_cell(o.duplicate_of)},{'true' if o.decided else ''},{o.digest[:_DIGEST_CHARS]}\r\n"
+        for o in outcomes
     )
     _write_csv(path, PAPER_COLUMNS, lines)
 
 
-def write_entities(path: Path, outcomes: Sequence[Outcome], columns: Columns, *, verified: bool) -> None:
-    def lines() -> Iterator[list[object]]:
-        for outcome in outcomes:
-            for row in outcome.rows if verified else outcome.unverified:
-                line = [
-                    text_cell(outcome.paper),
-                    *map(value_cell, map(row.values.get, columns)),
-                    text_cell(row.quote),
-                    row.page,
-                    text_cell(row.section),
-                    _flags(row.flags),
-                ]
-                yield line if verified else [*line, text_cell(row.problem)]
+def write_entities(path: Path, outcomes: Sequence[Outcome], columns: Columns) -> None:
+    lines = (f"{_row_cells(o.paper, row, columns)}\r\n" for o in outcomes for row in o.rows)
+    _write_csv(path, ("paper", *columns.values(), *SOURCE_COLUMNS), lines)
 
-    header = ["paper", *columns.values(), *SOURCE_COLUMNS]
-    _write_csv(path, header if verified else [*header, "problem"], lines())
+
+def write_unverified(path: Path, outcomes: Sequence[Outcome], columns: Columns) -> None:
+    lines = (
+        f"{_row_cells(o.paper, row, columns)},{text_cell(row.problem)}\r\n" for o in outcomes for row in o.unverified
+    )
+    _write_csv(path, ("paper", *columns.values(), *SOURCE_COLUMNS, "problem"), lines)
+
+
+def _row_cells(paper: str, row: Row, columns: Columns) -> str:
+    values = ",".join([text_cell(paper), *map(value_cell, map(row.values.get, columns))])
+    return (
+        f"{values},{text_cell(row.quote)},{row.page or ''},{text_cell(row.section)},{text_cell('; '.join(row.flags))}"
+    )
 
 
 def write_typed_entities(path: Path, outcomes: Sequence[Outcome], columns: Columns) -> None:
-    with path.open("wb") as file:
+    names = ("paper", *columns.values(), *SOURCE_COLUMNS, *CACHE_COLUMNS)
+    with path.open("wb", WRITE_BUFFER) as file:
         for outcome in outcomes:
             for row in outcome.rows:
-                entity = {
-                    "paper": outcome.paper,
-                    **{name: row.values.get(key) for key, name in columns.items()},
-                    "quote": row.quote,
-                    "page": row.page,
-                    "section": row.section,
-                    "flags": list(row.flags),
-                    "from_cache": row.from_cache,
-                    "cached_at": row.cached_at,
-                    "key": row.key,
-                }
-                file.write(to_json(entity) + b"\n")
+                source = (row.quote, row.page, row.section, row.flags, row.from_cache, row.cached_at, row.key)
+                cells = (outcome.paper, *map(row.values.get, columns), *source)
+                file.write(to_json(dict(zip(names, cells, strict=True))) + b"\n")
 
 
 def write_needs_full_text(path: Path, outcomes: Sequence[Outcome]) -> None:
     lines = (
-        (text_cell(outcome.paper), text_cell(outcome.title), text_cell(outcome.doi), outcome.year)
-        for outcome in outcomes
-        if outcome.status == "included" and not outcome.has_full_text
+        f"{text_cell(o.paper)},{text_cell(o.title)},{text_cell(o.doi)},{o.year or ''}\r\n"
+        for o in outcomes
+        if o.status == "included" and not o.has_full_text
     )
     _write_csv(path, ("paper", "title", "doi", "year"), lines)
 
 
 def write_included(path: Path, outcomes: Sequence[Outcome], citations: Callable[[Outcome], Citation]) -> None:
-    with path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
-        for outcome in outcomes:
-            if outcome.status == "included":
-                file.write(_ris_record(outcome, citations(outcome)))
+    _write_text(path, (_ris_record(o, citations(o)) for o in outcomes if o.status == "included"))
 
 
 def _ris_record(outcome: Outcome, citation: Citation) -> str:
-    tags = [
-        ("TI", outcome.title or outcome.paper),
-        *(("AU", author) for author in citation.authors),
-        ("PY", str(outcome.year or "")),
-        ("T2", citation.journal),
-        ("DO", outcome.doi),
-        ("AB", citation.abstract),
-        ("N1", f"sci-etl: {outcome.paper}"),
+    lines = [
+        "TY  - JOUR",
+        f"TI  - {outcome.title or outcome.paper}",
+        *[f"AU  - {author}" for author in citation.authors],
+        f"PY  - {outcome.year}" if outcome.year else "",
+        citation.journal and f"T2  - {citation.journal}",
+        outcome.doi and f"DO  - {outcome.doi}",
+        citation.abstract and f"AB  - {citation.abstract}",
+        f"N1  - sci-etl: {outcome.paper}",
     ]
     # A line break in a value would start a new tag.
-    body = "".join(f"{tag}  - {' '.join(value.splitlines())}\r\n" for tag, value in tags if value)
-    return f"TY  - JOUR\r\n{body}ER  - \r\n\r\n"
+    return "\r\n".join([line.replace("\r", " ").replace("\n", " ") for line in lines if line]) + "\r\nER  - \r\n\r\n"
 
 
-def _flags(flags: Sequence[str]) -> str:
-    return text_cell("; ".join(flags)) if flags else ""
+def _write_csv(path: Path, header: Iterable[str], lines: Iterable[str]) -> None:
+    # Without the byte order mark, Excel takes the file for the system's code page.
+    _write_text(path, chain([f"\ufeff{','.join(map(text_cell, header))}\r\n"], lines))
 
 
-def _write_csv(path: Path, header: Iterable[str], lines: Iterable[Iterable[object]]) -> None:
-    with path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
-        file.write("\ufeff")  # Without it, Excel takes the file for the system's code page.
-        writer = csv.writer(file)
-        writer.writerow(map(text_cell, header))
-        writer.writerows(lines)
+def _write_text(path: Path, parts: Iterable[str]) -> None:
+    with path.open("w", WRITE_BUFFER, encoding="utf-8", errors="backslashreplace", newline="") as file:
+        file.writelines(parts)

@@ -22,9 +22,8 @@ def read_rows(path: Path, is_known: Callable[[str], bool], expected: str) -> Ite
         for row in read_table(path, is_known):
             if row.problem:
                 raise UsageError(f"{path}, line {row.line}: {row.problem}.")
-            for key, cell in row.cells.items():
-                if cell.startswith("'"):
-                    row.cells[key] = cell_text(cell).strip()
+            if "'" in "".join(row.cells.values()):
+                row.cells = {key: cell_text(cell).strip() for key, cell in row.cells.items()}
             yield row
     except TableError as error:
         raise UsageError(f"{path}: {error} {expected}") from error

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Mapping
+from functools import lru_cache
 
 from sci_etl.errors import UsageError
 
@@ -22,6 +23,7 @@ _GROUPED = {
 _MISSING = frozenset({"", "-", "na", "n/a", "nan", "nr", "null", "none"})
 
 
+@lru_cache(maxsize=2**16)
 def exact(cell: str) -> Value:
     """Return the number that a cell holds, else its text, or None if it is empty."""
     if _SHORT_INTEGER.fullmatch(cell):
@@ -59,6 +61,7 @@ def _kind(results: SavedResults, key: str) -> str:
     return "number" if cells and all(map(_NUMBER.fullmatch, cells)) else "text"
 
 
+@lru_cache(maxsize=2**16)
 def _plain(cell: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", cell).translate(_DASHES).casefold().split())
 
@@ -67,6 +70,7 @@ def _bare(cell: str, unit: str) -> str:
     return _plain(cell).removesuffix(unit).rstrip().replace("·", ".")
 
 
+@lru_cache(maxsize=2**16)
 def _number(text: str, mark: str) -> Value:
     if _GROUPED[mark].fullmatch(text):
         text = re.sub(rf"[^0-9+\-{mark}]", "", text)

@@ -65,8 +65,8 @@ def _write_files(
     citations: Callable[[Outcome], Citation],
 ) -> None:
     tables.write_papers(staged / "papers.csv", outcomes)
-    tables.write_entities(staged / "entities.csv", outcomes, columns, verified=True)
-    tables.write_entities(staged / "unverified.csv", outcomes, columns, verified=False)
+    tables.write_entities(staged / "entities.csv", outcomes, columns)
+    tables.write_unverified(staged / "unverified.csv", outcomes, columns)
     tables.write_typed_entities(staged / "entities.jsonl", outcomes, columns)
     tables.write_needs_full_text(staged / "needs_full_text.csv", outcomes)
     tables.write_included(staged / "included.ris", outcomes, citations)
