@@ -130,7 +130,7 @@ def _convert(node: _Node, wanted: Any, keys: Keys, lines: dict[Keys, int]) -> An
         return [_convert(item, _item_type(wanted), (*keys, n), lines) for n, item in enumerate(node.value)]
     if isinstance(node.value, tuple):
         return _convert_mapping(node.value, wanted, keys, lines)
-    if node.plain and (_model_in(wanted) or dict in map(get_origin, _alternatives(wanted))):
+    if node.plain and (_model_in(wanted) or any(get_origin(kind) is dict for kind in _alternatives(wanted))):
         _refuse_glued(node.value, node.line)
     if node.plain and wanted is Any and re.fullmatch(_JSON_SCALAR, node.value):
         return json.loads(node.value)

@@ -53,7 +53,10 @@ class Chunk:
 
     def can_split(self) -> bool:
         size = 0
-        return any((size := size + len(self.texts[n])) > MIN_CHUNK_CHARS for n in range(self.repeated, len(self.texts)))
+        for position in range(self.repeated, len(self.texts)):
+            if (size := size + len(self.texts[position])) > MIN_CHUNK_CHARS:
+                return True
+        return False
 
 
 def make_chunks(lines: Lines, limit: int) -> list[Chunk]:

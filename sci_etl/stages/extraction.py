@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from sci_etl.llm.client import Answer, Client, Request
@@ -53,9 +55,9 @@ class Extractor:
         """Return the rows in the order of the chunks and their answers, or raise `UnansweredError`."""
         source = Source(paper)
         chunks = make_chunks(source, self._chunk_chars)
-        answered = await ask_all(lambda chunk: self._ask(paper.id, source, chunk), chunks, "part")
+        answered = await ask_all(partial(self._ask, paper.id, source), chunks, "part")
         rows, answers = [], []
-        for chunk, body, answer in (piece for pieces in answered for piece in pieces):
+        for chunk, body, answer in chain.from_iterable(answered):
             answers.append(answer)
             passage = Passage(source, chunk, body)
             for entity in answer.value:

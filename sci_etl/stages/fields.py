@@ -2,7 +2,9 @@
 
 import math
 from collections.abc import Mapping
-from typing import Any, NamedTuple, Self
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, field_validator, model_validator
 
@@ -76,13 +78,14 @@ class Field(BaseModel):
     def is_numeric(self) -> bool:
         return self.type in ("number", "integer")
 
-    @property
+    @cached_property
     def is_sought(self) -> bool:
         """Whether the value has to be found in the paper."""
         return not self.derived and self.type in ("text", "number", "integer")
 
 
-class Amount(NamedTuple):
+@dataclass(slots=True)
+class Amount:
     """A number as the model gave it."""
 
     value: float
@@ -101,6 +104,8 @@ def read_value(field: Field, given: Any, uses_comma: UsesComma) -> str | bool | 
         return None
     if field.type == "text":
         return _read_text(given)
+    if type(given) is float and field.type == "number" and math.isfinite(given):
+        return Amount(given)
     if isinstance(field.type, tuple) and (choice := _read_choice(field.type, given)) is not None:
         return choice
     if isinstance(given, str) and given.strip().lower() in _NO_VALUE:
@@ -138,7 +143,7 @@ def fit_number(field: Field, value: float) -> float:
 
 
 def _read_text(given: Any) -> str | None:
-    if isinstance(given, list | dict | bool):
+    if isinstance(given, (list, dict, bool)):
         raise MisfitError("is not one piece of text")
     text = " ".join(str(given).split())
     return None if text.lower() in _EMPTY else text

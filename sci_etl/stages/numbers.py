@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
 from .patterns import Pattern
 from .spelling import spelled_numbers
@@ -29,7 +29,14 @@ _SCALE_WORDS = {"thousand": 3, "million": 6, "billion": 9, "trillion": 12}
 _GROUPED = Pattern(r"[0-9]{1,3}(?:(?:,[0-9]{3})+(\.[0-9]+)?|(?:\.[0-9]{3})+(,[0-9]+)?)")
 _PLAIN = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻·∙⋅" + DASHES, "0123456789-..." + "-" * len(DASHES), _SPACES + "'’")
 _CITATION = Pattern(rf"\[[1-9][0-9]{{0,2}}(?:(?:, ?|{DASH})[1-9][0-9]{{0,2}})*\]")
+_BEFORE_POINT = f" ([=<>≤≥±~|{DASHES}"
+_PREFIXES = ("pH", "ca.", "approx.", "USD", "EUR")
 _LABELS = ("fig", "figs", "figure", "table", "eq", "equation", "ref", "refs", "section")
+_IN_PROSE = Pattern(
+    rf"(?<=[a-z] ){''.join(f'(?<!{label} )' for label in _LABELS)}[0-9]++(?:\.[0-9]{{1,2}}+)?+"
+    rf"(?=%|[.,](?: |$)| (?!to|and|x|{'|'.join(_SCALE_WORDS)})[a-zμ°%])",
+    re.IGNORECASE,
+)
 
 _DECIMAL_COMMA = Pattern(r",(?:(?<=[^0-9,.]0,)[0-9]|(?<=[0-9],)[0-9]{1,2}(?= ?[%±°]| [^\W\d_]| \||\.(?![0-9])))")
 _DECIMAL_POINT = Pattern(r"[ (=<>−–-](?:0[.·][0-9]|[0-9]+[.·][0-9]{1,2}(?![0-9]|\.[0-9])|[0-9]+,[0-9]{3}[,.][0-9])")
@@ -38,7 +45,8 @@ UsesComma = Callable[[], bool]
 """Says whether the paper's decimal mark is a comma. It is called only for a form such as `1,037`."""
 
 
-class Number(NamedTuple):
+@dataclass(slots=True)
+class Number:
     value: float
     start: int
     end: int
@@ -64,10 +72,6 @@ def significant_digits(value: float) -> str:
 
 def without_marks(text: str) -> str:
     """Text in which a number's digits stand together, however it is printed."""
-    return text.replace(".", "").replace(",", "").replace(" ", "") if text.isascii() else _without_any_marks(text)
-
-
-def _without_any_marks(text: str) -> str:
     for mark in _MARKS + _SPACES + "’":
         text = text.replace(mark, "")
     return text
@@ -75,7 +79,13 @@ def _without_any_marks(text: str) -> str:
 
 def find_number(line: str, value: float, uses_comma: UsesComma) -> list[Number]:
     """Return each place where `line` prints `value`, whole and with its sign."""
-    digit = repr(value).lstrip("-0.")[:1]
+    written = repr(abs(value)).removesuffix(".0")
+    start = line.find(written)
+    # Most numbers stand in a sentence just as Python writes them, and need none of the rules below.
+    plain = value > 0 and start > 0 and _IN_PROSE.match(line, start)
+    if plain and plain[0] == written and line.find(written, start + 1) < 0:
+        return [Number(value, start, plain.end())]
+    digit = written.lstrip("0.")[:1]
     found = [
         number
         for numeral in _NUMERAL.finditer(line)
@@ -118,10 +128,7 @@ def _read(line: str, numeral: re.Match[str], uses_comma: UsesComma) -> Iterator[
         if digits == "10" and (tiny := re.match("−[1-9][0-9](?![0-9])", line[end : end + 4])):
             yield Number(float(f"{sign}1e{_exponent(tiny[0])}"), start, end + 3)
         if " " in digits and _is_among_numbers(line, start, end):
-            yield from (part._replace(doubt="ambiguous") for part in _parts(numeral, " ", sign, start))
-
-
-_BEFORE_POINT = f" ([=<>≤≥±~|{DASHES}"
+            yield from (replace(part, doubt="ambiguous") for part in _parts(numeral, " ", sign, start))
 
 
 def _exponent(power: str) -> int:
@@ -131,7 +138,8 @@ def _exponent(power: str) -> int:
 
 def _plain(digits: str, uses_comma: UsesComma) -> str | None:
     """Return the digits as Python writes them, or None if they are not one number."""
-    if len(digits) < 5 and digits.count(".") == 1 and "," not in digits and digits.isascii():
+    whole, _, fraction = digits.partition(".")
+    if whole.isdigit() and fraction.isdigit() and len(fraction) != 3:
         return digits
     text = digits.translate(_PLAIN)
     marks = text.count(".") + text.count(",")
@@ -180,7 +188,7 @@ def _sign(line: str, start: int, end: int) -> tuple[str | None, int]:
     if last in DASHES:
         return _after_dash(line, before[:-1], start, end)
     if _is_letter(last) or last in ".^_" or (last == "," and _is_letter(before[-2:-1])):
-        return ("" if re.search(r"(?:\bpH|\bca\.|approx\.|[0-9] ?x|USD|EUR)$", before) else None), start
+        return ("" if before.endswith(_PREFIXES) or (last == "x" and before[-2:-1].isdigit()) else None), start
     return (None if before.endswith(("^{", "^(", "^+")) else ""), start
 
 

@@ -72,8 +72,8 @@ def _range(line: str, number: Number, end: int, uses_comma: UsesComma) -> str:
 def _range_start(text: str, low: Number, high: Number) -> int | None:
     if text[low.end : high.start].lstrip("%") in (", ", "; "):
         is_closed = text[high.end :].lstrip("%").startswith((")", "]"))
-        opening = r"(?:CIs?\]?|IQR|interval|range)[\s:=,(\[]*$" + r"|[(\[]$" * is_closed
-        return low.start if low.value < high.value and re.search(opening, text[: low.start]) else None
+        lead = r"(?:CIs?\]?|IQR|interval|range)[\s:=,(\[]*$" + r"|[(\[]$" * is_closed
+        return low.start if low.value < high.value and re.search(lead, text[: low.start]) else None
     link = _LINK.fullmatch(re.sub(r"^\s?±\s?[0-9.,·]+", "", text[low.end : high.start]))
     if not link:
         return None

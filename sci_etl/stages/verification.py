@@ -64,7 +64,7 @@ def verify(
         reading = _search(claims, passage, is_lenient=not cites) or reading
     row = Row(values)
     _record(row, claims, reading, passage, problems)
-    if not problems and all(value is None for value in values.values()):
+    if not problems and not claims and all(value is None for value in values.values()):
         problems.append("the row has no values")
     elif not problems and not reading.passes:
         problems.append("none of the values is in the quote" if reading.positions else "no line of the paper is cited")
@@ -146,6 +146,8 @@ def _free_value(leaf: Any) -> str | Amount | None:
 
 def _cited(evidence: Any, count: int) -> list[int]:
     """The positions of the cited lines that exist, from `[3]`, `3`, `"[3]"`, `"3-5"` and the like."""
+    if type(evidence) is list and len(evidence) == 1 and type(evidence[0]) is int:
+        return [evidence[0] - 1] if 0 < evidence[0] <= count else []
     numbers = set()
     for item in evidence if isinstance(evidence, list) else [evidence]:
         if type(item) is int:
@@ -236,8 +238,10 @@ def _record(row: Row, claims: list[_Claim], reading: _Reading, passage: Passage,
     row.flags = flags
     row.printed = [sighting.printed for sighting in reading.sightings]
     if reading.positions:
-        numbers = [each.position for each in reading.sightings if each.number is not None]
-        line = passage.origins[(numbers or reading.positions)[0]]
+        position = reading.positions[0]
+        if len(reading.positions) > 1:
+            position = next((each.position for each in reading.sightings if each.number is not None), position)
+        line = passage.origins[position]
         row.quote = passage.quote(reading.positions)
         row.page, row.section = passage.source.page(line), passage.source.section(line)
 
@@ -247,9 +251,7 @@ def _record_number(row: Row, claim: _Claim, amount: Amount, result: Sighting | s
     if claim.is_typed:
         try:
             found = None if isinstance(result, str) else result.number
-            value = (
-                fit_number(claim.field, found) if isinstance(found, int | float) else _unsighted(claim.field, amount)
-            )
+            value = fit_number(claim.field, found) if found is not None else _unsighted(claim.field, amount)
         except MisfitError as error:
             value, problem = _as_given(claim.given), problem or str(error)
         row.values[claim.name] = value

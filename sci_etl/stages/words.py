@@ -62,6 +62,8 @@ def find_folded(folded: str, squashed: str, value: str) -> tuple[int, int] | Non
 
 def _is_whole(text: str, start: int, end: int) -> bool:
     """A plural is let through, but `Si` is not in `Silver`, nor `3%` in `21.3%`."""
+    if text[start - 1 : start] in " (" and text[end : end + 1] in " )" and not text[start].isdigit():
+        return True
     if start and _run_together(text[start - 1], text[start]):
         return False
     if text[start].isdigit() and (

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sci_etl.stages.numbers import find_number, uses_decimal_comma
+from sci_etl.stages.numbers import find_number, read_numbers, uses_decimal_comma
 
 CORPUS = Path(__file__).parents[3] / "shared" / "corpus"
 seeded = settings(derandomize=True, max_examples=150, deadline=None, database=None)
@@ -94,10 +94,15 @@ def test_any_printing_matches_its_value_and_no_neighbour(value, marks, minus):
     assert not any(holds(text, float(other)) for other in others)
 
 
-@seeded
-@given(st.text("0123456789 .,·−-–×x^e±()%⁻³aV", max_size=30), st.sampled_from([0, 1, 10, 0.1]))
-def test_any_text_can_be_searched(text, value):
-    assert all(number.value == value for number in find_number(text, value, lambda: False))
+PIECES = [*" .,·−-–×x^e±()[]%⁻³V", " ", "of ", "Table ", "10", "5", "0", "037", "2.5", " million", " to ", " mm"]
+
+
+@settings(seeded, max_examples=400)
+@given(st.lists(st.sampled_from(PIECES), max_size=8), st.sampled_from([5, 10, 2.5, 5.037]), st.booleans())
+def test_looking_for_a_number_agrees_with_reading_them_all(pieces, value, has_commas):
+    text = "".join([*pieces[:2], f"of {value}", *pieces[2:]])
+    is_read = value in [number.value for number in read_numbers(text, lambda: has_commas)]
+    assert bool(find_number(text, value, lambda: has_commas)) == is_read
 
 
 @pytest.mark.parametrize(
