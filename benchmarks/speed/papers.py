@@ -64,7 +64,7 @@ def text_papers(work: Path, count: int) -> Papers:
 
 
 def pdf_papers(work: Path, count: int, source: Path) -> Papers:
-    """Real PDFs, each behind an invented first page, which makes it a distinct paper with known rows."""
+    """Real PDFs, each behind two short invented pages, which make it a distinct paper with known rows."""
     papers = _plan(work / f"pdf-{count}", count, ".pdf")
     shutil.rmtree(papers.folder, ignore_errors=True)
     originals = list(itertools.islice(filter(_has_text, sorted(source.glob("*.pdf"))), count))
@@ -139,17 +139,17 @@ def _behind_cover(study: _Study, original: Path) -> bytes:
     from reportlab.pdfgen.canvas import Canvas
 
     canvas = Canvas(io.BytesIO(), invariant=True)
-    text = canvas.beginText(50, 780)
-    for font, size, lines in (
-        ("Helvetica-Bold", 20, textwrap.wrap(study.title, 45)),
-        ("Helvetica-Bold", 12, ["", "Abstract"]),
-        ("Helvetica", 10, textwrap.wrap(study.abstract, 100)),
-        ("Helvetica-Bold", 12, ["", "Results"]),
-        ("Helvetica", 10, study.findings()),
+    # Two pages, since a paper's title and DOI are looked for behind a one-page cover sheet too.
+    for page in (
+        [(20, textwrap.wrap(study.title, 45)), (12, ["", "Abstract"]), (10, textwrap.wrap(study.abstract, 100))],
+        [(12, ["Results"]), (10, study.findings())],
     ):
-        text.setFont(font, size)
-        text.textLines(lines)
-    canvas.drawText(text)
+        text = canvas.beginText(50, 780)
+        for size, lines in page:
+            text.setFont("Helvetica-Bold" if size > 10 else "Helvetica", size)
+            text.textLines(lines)
+        canvas.drawText(text)
+        canvas.showPage()
     with pypdfium2.PdfDocument(canvas.getpdfdata()) as document, pypdfium2.PdfDocument(original) as body:
         document.import_pages(body)
         document.save(saved := io.BytesIO())
