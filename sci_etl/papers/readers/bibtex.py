@@ -11,7 +11,7 @@ from sci_etl.tabular import split_lines
 from ..document import DamagedRecord, Document, UnreadableError
 from .records import KNOWN_NAMES, plain_text, to_document
 
-_START = re.compile(r"(?:^|(?<=\}))[ \t\ufeff]*@[ \t]*(\w+)\s*[{(]", re.M)
+_START = re.compile(r"@[ \t]*(\w++)\s*+[{(]")
 _KEY = re.compile(r"\s*+([^,={}\n]*+)\s*+(?=[,}])")
 _GAP = r"(?:[\s,]++|%[^\n]*+)*+"
 # Scopus writes names such as "funding_text 1", and Web of Science "Unique-ID".
@@ -37,7 +37,7 @@ def read(path: Path) -> Iterator[Document | DamagedRecord]:
     strings: dict[str, str] = {}
     line, counted = 1, 0
     found = False
-    for start, following in pairwise(chain(_START.finditer(text), [None])):
+    for start, following in pairwise(chain(_starts(text), [None])):
         assert start is not None
         line, counted = line + text.count("\n", counted, start.start()), start.start()
         entry = text[start.end() : following.start() if following else None]
@@ -52,6 +52,13 @@ def read(path: Path) -> Iterator[Document | DamagedRecord]:
                 yield DamagedRecord(f"The @string at line {line} is not closed. Mend it.")
     if not found:
         raise UnreadableError("The file has no BibTeX entries, such as @article{...}. Export it again.")
+
+
+def _starts(text: str) -> Iterator[re.Match[str]]:
+    """An entry starts a line or follows another. Elsewhere, an @ is text or is commented out."""
+    for start in _START.finditer(text):
+        if text[max(start.start() - 80, 0) : start.start()].rstrip(" \t\ufeff,")[-1:] in ("", "\n", "}"):
+            yield start
 
 
 def _record(entry: str, line: int, strings: dict[str, str]) -> Document | DamagedRecord:

@@ -25,6 +25,7 @@ _SYMBOL_FONT = str.maketrans(
     "αβχδεφγηιϕκλμνοπθρστυωξψζΔΦΓΛΠΘΣΩΨ−≤≥×÷≠≈→∞′·•",
 )
 _MAX_HEADING_CHARS = 200
+_MIN_TITLE_CHARS = 15
 
 
 def read(path: Path) -> Iterator[Document]:
@@ -38,7 +39,9 @@ def read(path: Path) -> Iterator[Document]:
         if name in files:
             converter.add(_parse(files[name]), etree.SubElement(body, "div"))
     document = describe(Document(title=converter.title, blocks=blocks_of(body[0])))
-    document.blocks += blocks_of(*body[1:])
+    document.blocks += blocks_of(*list(body)[1:])
+    if not converter.title and len(document.title) < _MIN_TITLE_CHARS:
+        document.title = ""  # A first line this short is a heading.
     if not document.blocks:
         raise UnreadableError("The Word document has no text. If its pages are pictures, save it as a PDF.")
     yield document
@@ -49,7 +52,7 @@ def _parse(data: bytes) -> Element:
         root = etree.fromstring(data, safe_parser())
     except etree.XMLSyntaxError as error:
         raise UnreadableError("The Word document is damaged. Open it in Word and save it again.") from error
-    etree.strip_elements(root, etree.Entity, with_tail=False)  # type: ignore[arg-type]
+    etree.strip_elements(root, etree.Entity, with_tail=False)
     strip_namespaces(root)
     return root
 

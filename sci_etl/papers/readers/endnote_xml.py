@@ -8,7 +8,7 @@ from lxml.etree import _Element as Element
 from ..document import DamagedRecord, Document
 from .markup import text_of
 from .records import to_document
-from .xmlfile import read_elements
+from .xmlfile import read_elements, select
 
 _PATHS = {
     "title": "titles/title",
@@ -31,7 +31,6 @@ def read(path: Path) -> Iterator[Document | DamagedRecord]:
 
 
 def _fields(record: Element) -> dict[str, list[str]]:
-    for style in record.iter("style"):
-        if "script" in (face := style.get("face", "")):
-            style.tag = "sup" if "superscript" in face else "sub"
-    return {name: [text_of(found) for found in record.iterfind(path)] for name, path in _PATHS.items()}
+    for style in select(record, "*//style[contains(@face, 'script')]"):
+        style.tag = "sup" if "superscript" in style.get("face", "") else "sub"
+    return {name: [text_of(found) for found in select(record, path)] for name, path in _PATHS.items()}

@@ -22,14 +22,8 @@ def mathml_text(element: Element) -> str:
         case (("msubsup" | "munderover"), [base, below, power]):
             return base + index(below) + SUP + power + END_SUP + " "
         case "mmultiscripts", [base, *scripts]:
-            marked = [SUP + script + END_SUP if script else "" for script in scripts]
-            split = next((n for n, child in enumerate(element[1:]) if child.tag == "mprescripts"), len(scripts))
-            return (
-                " ".join(marked[split + 2 :: 2])
-                + base
-                + "".join(map(index, scripts[:split:2]))
-                + "".join(marked[1:split:2])
-            )
+            split = next((n for n, child in enumerate(element, -1) if child.tag == "mprescripts"), len(scripts))
+            return _script_pairs(scripts[split + 1 :]) + base + _script_pairs(scripts[:split])
         case "mfrac", [top, bottom]:
             return fraction(top, bottom)
         case "mroot", [base, degree]:
@@ -44,6 +38,10 @@ def mathml_text(element: Element) -> str:
             return " ".join(parts)
     text = (element.text or "").translate(_INVISIBLE_OPERATORS)
     return (text if element.tag == "mtext" else text.strip("\n\t ") or " " * (element.tag == "mo")) + "".join(parts)
+
+
+def _script_pairs(scripts: list[str]) -> str:
+    return "".join(SUP + script + END_SUP if place % 2 else index(script) for place, script in enumerate(scripts))
 
 
 def word_math_text(element: Element) -> str:

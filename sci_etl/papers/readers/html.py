@@ -12,8 +12,8 @@ from sci_etl.decoding import decode
 
 from ..document import Block, Document, Heading, Paragraph, Table, UnreadableError
 from ..doi import find_doi
-from ..sections import ABSTRACT_HEADING, find_abstract, without_references
-from .markup import BLOCKS, HEADINGS, blocks_of, drop, parse_html, text_of
+from ..sections import find_abstract, without_references
+from .markup import BLOCKS, HEADINGS, abstract_text, blocks_of, drop, is_layout, parse_html, text_of
 from .plain import describe
 from .records import find_year, plain_text
 from .xmlfile import select
@@ -51,6 +51,8 @@ _CONTROL = re.compile(
     r"(?:download|view|open in|show|hide|full[ -]size|back to|go to|skip to)\b[\w ()]{0,30}|google scholar", re.I
 )
 _ABOUT_THE_PAPER = re.compile(r"decision letter|authors?'? response|peer review(?: reports?)?|reader comments", re.I)
+_ABSTRACT_NAME = re.compile(r"(?!graphical|toc|view|show|link|tab)(?:[a-z]+[-_]+)?abstract(?:[-_]+(?:content|text))?")
+_BODY_HEADING = re.compile(r"introduction|methods?|results|discussion|experiment", re.I)
 _GATE = re.compile(
     r"\b(?:(?:sign|log)[ -]?in\b|access (?:denied|options|through your|to this (?:article|content|page))|get access"
     r"|(?:purchase|buy|rent) (?:this |the )?(?:article|access|pdf)|subscribe to|subscription (?:content|required)"
@@ -113,12 +115,14 @@ def _content(page: Element) -> Element:
     for formula in select(page, "//script[starts-with(@type, 'math/tex')][not(../*//math)]"):
         from .tex import tex_to_text
 
-        formula.tag, formula.text = "span", tex_to_text(formula.text or "", is_math=True)
+        drop(formula, tex_to_text(formula.text or "", is_math=True))
     for element in list(page.iter(*_NEVER_TEXT)):
         drop(element)
     for link in list(page.iter("a")):
         if _CONTROL.fullmatch(text_of(link)):
             drop(link)
+    for table in [table for table in page.iter("table") if is_layout(table)]:
+        table.tag = "div"
     prose, linked, total = _sizes(page)
     for element in list(page.iter()):
         # A class such as "has-sidebar" may stand on the element that holds the whole paper.
@@ -126,8 +130,7 @@ def _content(page: Element) -> Element:
             drop(element)
     for citation in select(page, "//sup[.//a[contains(@href, '#')]][not(ancestor::table)]"):
         text = text_of(citation).removeprefix("^").strip("[]()")
-        drop(citation)
-        citation.text = f" [{text}]"
+        drop(citation, f" [{text}]")
     prose, _, _ = _sizes(page)
     holders = [part for part in page.iter("body", "main", "article") if prose[part] >= 0.8 * prose[page]]
     return holders[-1] if holders else page
@@ -168,13 +171,9 @@ def _is_furniture(element: Element, linked: int, total: int) -> bool:
 
 
 def _marked_abstract(content: Element) -> str:
-    for element in content.iter("section", "div", "p", "blockquote"):
-        if any(
-            re.fullmatch(r"(?:[a-z]+[-_]+)?(?<!graphical-)(?<!toc-)abstract(?:[-_]+(?:content|text))?", name)
-            for name in _names(element)
-        ):
-            texts = [block.text for block in blocks_of(element) if not isinstance(block, Table)]
-            text = " ".join(text for text in texts if not ABSTRACT_HEADING.fullmatch(text.strip(" :.")))
+    for element in content.iter("section", "div", "p", "blockquote", "span"):
+        if any(map(_ABSTRACT_NAME.fullmatch, _names(element))) and element.find(".//h1") is None:
+            text = abstract_text(element)
             if 0 < len(text) < 2 * _SHORT_PAGE_CHARS:
                 return re.sub(r"^(?i:abstract)[:.]\s*| Keywords\b.{0,300}$", "", text)
     return ""
@@ -205,13 +204,15 @@ def _from_title(blocks: list[Block], title: str) -> list[Block]:
 def _check_for_full_text(document: Document, window_title: str, *, links_to_pdf: bool) -> None:
     """Refuse a page that stands in a paper's place, or keep only its abstract if it has one."""
     paragraphs = [block.text for block in document.blocks if isinstance(block, Paragraph)]
-    body = sum(len(text) for text in paragraphs if len(text) > 150 and text[:150] not in document.abstract)
+    headings = [block.text for block in document.blocks if isinstance(block, Heading)]
+    body = sum(len(text) for text in paragraphs if len(text) > 150) - len(document.abstract)
     has_table = any(isinstance(block, Table) for block in document.blocks)
+    sections = [text for text in headings[1:] if _BODY_HEADING.search(text) and text not in document.abstract]
     if body > _SHORT_PAGE_CHARS:
         return
-    texts = [window_title, *(block.text for block in document.blocks if not isinstance(block, Table))]
-    is_gate = any(_GATE.search(text) for text in texts if text not in document.abstract)
-    is_landing = links_to_pdf and not has_table and body < len(document.abstract)
+    notices = [text for text in (window_title, *headings, *paragraphs) if text not in document.abstract]
+    is_gate = len(sections) < 2 and any(_GATE.search(text) for text in notices if len(text) < 400)
+    is_landing = links_to_pdf and not has_table and not sections and body < len(document.abstract)
     if document.abstract and (is_gate or is_landing or not (paragraphs or has_table)):
         document.blocks = []
         document.note = "The page shows the abstract and not the full text."

@@ -10,7 +10,7 @@ from lxml.etree import _Element as Element
 from ..document import Block, DamagedRecord, Document, Heading, Table
 from ..doi import find_doi
 from ..sections import REFERENCES_HEADING
-from .markup import blocks_of, drop, text_of
+from .markup import abstract_text, blocks_of, drop, text_of
 from .records import find_year
 from .xmlfile import read_articles, select
 
@@ -19,7 +19,11 @@ _AS_HTML = {
     **dict.fromkeys(("boxed-text", "code", "def-list", "disp-quote", "fig", "fig-group", "fn", "fn-group"), "div"),
     **dict.fromkeys(("glossary", "list", "list-item", "notes", "preformat", "sec", "speech", "statement"), "div"),
     **dict.fromkeys(("supplementary-material", "table-wrap", "table-wrap-foot", "verse-line"), "div"),
-    "title": "h2", "break": "br", "row": "tr", "entry": "td", "array": "table",
+    "title": "h2",
+    "break": "br",
+    "row": "tr",
+    "entry": "td",
+    "array": "table",
 }
 _NOT_TEXT = ("object-id", "alt-text", "permissions", "processing-meta", "sec-meta", "ref")
 # Editors' letters and authors' replies are about the paper, and their numbers are not its results.
@@ -34,6 +38,8 @@ def _document(line: int, article: Element) -> Document | DamagedRecord:
     def first(xpath: str) -> str:
         return text_of(*select(article, xpath)[:1])
 
+    if article.find("item-info") is not None:
+        return DamagedRecord(f"The article at line {line} is in a publisher's own XML, and not JATS. Use its PDF.")
     meta = "front/article-meta"
     for note in select(article, f"{meta}/title-group//xref | {meta}/title-group//fn"):
         drop(note)
@@ -43,7 +49,7 @@ def _document(line: int, article: Element) -> Document | DamagedRecord:
     dates = select(article, f"{meta}/pub-date[not(@pub-type='pmc-release')]/year")
     document = Document(
         title=": ".join(filter(None, [first(f"{meta}/title-group/{tag}") for tag in ("article-title", "subtitle")])),
-        abstract=re.sub(r"^Abstract\b[.:]? ", "", text_of(*main[:1]), flags=re.I),
+        abstract=abstract_text(*main[:1]),
         doi=find_doi(first(f"{meta}/article-id[@pub-id-type='doi']")),
         year=min(filter(None, (find_year(text_of(date)) for date in dates)), default=None),
         record=first(f"{meta}/article-id[starts-with(@pub-id-type, 'pmc')]") or first(f"{meta}/article-id"),
@@ -94,7 +100,7 @@ def _to_html(article: Element) -> None:
         from .tex import tex_to_text
 
         formula.text = tex_to_text(re.sub(r"(?s)\A.*\\begin\{document\}", "", formula.text or ""), is_math=True)
-    for link in article.iter("xref"):
+    for link in list(article.iter("xref")):
         _set_off(link)
     for group in article.iter("tgroup"):
         _name_spans(group)
@@ -120,18 +126,15 @@ def _keep_one_form(choices: Element) -> None:
 def _set_off(link: Element) -> None:
     """Keep the number of a citation or a note from passing for an exponent, or for more digits."""
     parent, previous = link.getparent(), link.getprevious()
-    assert parent is not None
+    if parent is None:
+        return  # It went with the citation before it.
     raised = parent if parent.tag == "sup" else link.find("sup")
     if link.get("ref-type") == "bibr":
         before = (parent.text if previous is None else previous.tail) or " "
         if raised is None and (link.text or "").isdigit() and (before[-1].isalnum() or before[-1] == "."):
             raised = link
         if raised is not None:
-            text = text_of(raised).removeprefix("^").strip("[]()")
-            raised.tag, raised.text = "span", f" [{text}]"
-            for inner in raised:
-                inner.text = inner.tail = None
-                inner.tag = "span"
+            drop(raised, f" [{text_of(raised).removeprefix('^').strip('[]()')}]")
     elif link.get("ref-type") in ("fn", "table-fn") and raised is None and len(text_of(link)) < 3:
         link.tag = "sup"
 

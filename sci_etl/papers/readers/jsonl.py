@@ -1,7 +1,8 @@
 """JSON Lines, with one record a line."""
 
 import json
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from sci_etl.decoding import decode
@@ -9,6 +10,8 @@ from sci_etl.tabular import column_key, split_lines
 
 from ..document import DamagedRecord, Document, UnreadableError
 from .records import CONTENT_NAMES, KNOWN_NAMES, to_document
+
+_NO_RECORD = re.compile(r"\s*+(?:#|//|```|[\[\]]?\s*$)")
 
 
 def read(path: Path) -> Iterator[Document | DamagedRecord]:
@@ -36,8 +39,10 @@ def read(path: Path) -> Iterator[Document | DamagedRecord]:
 
 def _values(text: str) -> Iterator[tuple[int, object]]:
     """Yield each line's JSON, or None for a broken line. An array, or a record set over many lines, is taken too."""
-    whole = _load(text)
-    lines = [(1, whole)] if whole else ((n, _load(line)) for n, line in enumerate(split_lines(text), 1) if line.strip())
+    if whole := _load(text):
+        lines: Iterable[tuple[int, object]] = [(1, whole)]
+    else:
+        lines = ((n, _load(line)) for n, line in enumerate(split_lines(text), 1) if not _NO_RECORD.match(line))
     for number, value in lines:
         for record in value if isinstance(value, list) else [value]:
             yield number, record

@@ -39,7 +39,8 @@ class _Paper:
 
     def __init__(self, name: str, fetch: Fetch) -> None:
         self._fetch = fetch
-        self.inputs: dict[str, None] = {}
+        self.inputs: dict[str, bool] = {}
+        """Each file that was looked for, and whether it was there."""
         self._missing: list[str] = []
         self._size = 0
         source = self._load(name)
@@ -51,14 +52,15 @@ class _Paper:
     def _load(self, name: str) -> str:
         name = posixpath.normpath(name.replace("\\", "/"))
         for candidate in (f"{name}.tex", name):
-            if candidate in self.inputs:
+            if self.inputs.get(candidate):
                 return ""
-            self.inputs[candidate] = None
-            if (data := self._fetch(candidate)) is not None:
+            data = self._fetch(candidate)
+            self.inputs[candidate] = data is not None
+            if data is not None:
                 self._size += len(data)
                 if self._size > MAX_TEXT_CHARS:
                     raise UnreadableError(f"The LaTeX is over {MAX_TEXT_CHARS:,} characters long. Use the paper's PDF.")
-                return "\n".join(split_lines(decode(data)))
+                return "\n".join(split_lines(decode(data))).partition("\n\\endinput")[0]
         self._missing.append(name)
         return ""
 
@@ -109,8 +111,10 @@ def _read_file(path: Path) -> Document:
 
     def is_inside(name: str) -> bool:
         try:
-            # The first test keeps a name such as //host/share from being looked up at all.
-            return (root / name).is_relative_to(root) and (root / name).resolve().is_relative_to(root)
+            # The lexical test keeps a name such as //host/share from being looked up at all.
+            return (
+                len(name) < 250 and (root / name).is_relative_to(root) and (root / name).resolve().is_relative_to(root)
+            )
         except (OSError, ValueError, RuntimeError):
             return False
 
@@ -125,7 +129,7 @@ def _read_file(path: Path) -> Document:
     paper = _Paper(path.name, fetch)
     parts = [path.parent / posixpath.normpath(name) for name in paper.named_files() if is_inside(name)]
     if _is_main(path.read_bytes()):
-        folders = {path.parent, *(part.parent for part in parts if part.suffix == ".tex" and part.is_file())}
+        folders = {path.parent, *((path.parent / name).parent for name, was_read in paper.inputs.items() if was_read)}
         parts += [path.with_suffix(".bbl"), *(file for folder in sorted(folders) for file in _leftovers(folder, path))]
     paper.document.parts = [part for part in dict.fromkeys(parts) if part != path]
     return _checked(paper.document)

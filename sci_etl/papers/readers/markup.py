@@ -1,12 +1,14 @@
 """A tree with HTML's tag names, as blocks. The reader of each marked-up format brings its tree into this shape."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from lxml import etree
 from lxml.etree import _Element as Element
 
 from ..document import Block, Heading, Paragraph, Table, UnreadableError
+from ..sections import ABSTRACT_HEADING
 from .formulas import mathml_text
 from .scripts import END_SUB, END_SUP, SUB, SUP, settle
 
@@ -23,6 +25,7 @@ TABLE_CAPTION = re.compile(
     re.I,
 )
 _MAX_GUESSED_HEADER_ROWS = 3
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _MAX_COLUMNS = 200
 _MAX_REPEATED_CHARS = 200
 
@@ -30,20 +33,22 @@ _MAX_REPEATED_CHARS = 200
 def parse_html(source: str) -> Element:
     parser = etree.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
     root = etree.fromstring(source.encode(errors="replace") or b" ", parser)
-    if any(error.level_name == "FATAL" for error in parser.error_log):  # type: ignore[attr-defined]
+    if any(error.level_name == "FATAL" for error in parser.error_log):
         raise UnreadableError("The markup is nested too deeply to be read. Use the PDF of this paper.")
     return etree.Element("html") if root is None else root
 
 
-def drop(element: Element) -> None:
+def drop(element: Element, replacement: str = "") -> None:
     """Empty an element, and keep the text that follows it."""
     element.tag = "div" if element.tag in BLOCKS else "span"
-    element.clear(keep_tail=True)
+    tail = element.tail or ""
+    element.clear()
+    element.text, element.tail = _NOT_XML.sub(" ", replacement), _NOT_XML.sub(" ", tail)
 
 
 def text_of(*elements: Element | None) -> str:
     """Return all the text of the elements on one line."""
-    return settle(" ".join(_marked(element) for element in elements if element is not None))
+    return settle(" ".join([_marked(element) for element in elements if element is not None]))
 
 
 def _marked(element: Element) -> str:
@@ -65,6 +70,16 @@ def blocks_of(*elements: Element) -> list[Block]:
     return _with_captions(walker.blocks)
 
 
+def abstract_text(*elements: Element) -> str:
+    """Return an abstract on one line, with the headings of its sections and without its own."""
+    texts = [
+        block.text.rstrip(" :.") + ":" if isinstance(block, Heading) else block.text
+        for block in blocks_of(*elements)
+        if not isinstance(block, Table)
+    ]
+    return " ".join(text for text in texts if not ABSTRACT_HEADING.fullmatch(text.strip(" :.")))
+
+
 class _Walker:
     def __init__(self) -> None:
         self.blocks: list[Block] = []
@@ -77,7 +92,7 @@ class _Walker:
         if element.tag in HEADINGS and element.find(".//p") is None:
             if text := text_of(element):
                 self.blocks.append(Heading(text))
-        elif element.tag == "table" and not _is_layout(element):
+        elif element.tag == "table" and not is_layout(element):
             self.blocks += _table(element)
         elif element.tag in ("math", "sup", "sub", "br"):
             self._pending.append(_marked(element))
@@ -99,12 +114,15 @@ def _rows(table: Element) -> list[Element]:
     return [row for row in table.iter("tr") if next(row.iterancestors("table")) is table]
 
 
-def _is_layout(table: Element) -> bool:
+def is_layout(table: Element) -> bool:
     """Old pages, and equations in Word, use a table to place things."""
     rows = _rows(table)
     if table.find("caption") is not None and rows:
         return False
-    return len(rows) < 2 or next(table.iter("h1", "h2", "h3"), None) is not None
+    if len(rows) < 2 or next(table.iter("h1", "h2", "h3"), None) is not None:
+        return True
+    holds_page = table.find(".//table") is not None or (len(rows) < 4 and any(len(text_of(row)) > 2000 for row in rows))
+    return holds_page and table.find(".//th") is None
 
 
 def _table(table: Element) -> list[Block]:
@@ -125,6 +143,11 @@ def _header_size(rows: list[Element]) -> int:
     if marked and rows[marked].getparent() is not rows[0].getparent():
         return marked
     return min(max(marked, height if height <= _MAX_GUESSED_HEADER_ROWS else 1), len(rows) - 1)
+
+
+def _cells(parent: Element) -> Iterator[Element]:
+    for child in parent:
+        yield from [child] if child.tag in ("td", "th") else _cells(child)
 
 
 def _is_header(row: Element) -> bool:
@@ -151,7 +174,7 @@ def _grid(rows: list[Element], header_size: int) -> list[list[str]]:
         above = {column: cell for column, cell in above.items() if same_group and cell.last_row >= number}
         line = {column: cell.text if number >= header_size else "" for column, cell in above.items()}
         column = 0
-        for cell in row.iterchildren("td", "th"):
+        for cell in _cells(row):
             while column in line:
                 column += 1
             text = text_of(cell)

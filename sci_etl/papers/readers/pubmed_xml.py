@@ -8,7 +8,7 @@ from lxml.etree import _Element as Element
 from ..document import DamagedRecord, Document
 from .markup import text_of
 from .records import to_document
-from .xmlfile import read_elements
+from .xmlfile import read_elements, select
 
 # Each path starts at the record, because the works that it cites have ids and DOIs too.
 _PATHS = {
@@ -27,11 +27,13 @@ def read(path: Path) -> Iterator[Document | DamagedRecord]:
 
 def _fields(record: Element) -> dict[str, list[str]]:
     fields = {
-        name: [text_of(found) for path in paths for found in record.iterfind(path)] for name, paths in _PATHS.items()
+        name: [text_of(found) for path in paths for found in select(record, path)] for name, paths in _PATHS.items()
     }
-    fields["abstract"] = [_section(part) for part in record.iterfind(".//Abstract/AbstractText")]
-    fields["oab"] = [_section(part) for part in record.iterfind("*/OtherAbstract/AbstractText")]
-    authors = record.findall("*/Article/AuthorList/Author") or record.findall("*/AuthorList/Author")
+    fields["abstract"] = [
+        _section(part) for part in select(record, "*/Article/Abstract/AbstractText | */Abstract/AbstractText")
+    ]
+    fields["oab"] = [_section(part) for part in select(record, "*/OtherAbstract/AbstractText")]
+    authors = select(record, "*/Article/AuthorList/Author") or select(record, "*/AuthorList/Author")
     fields["authors"] = [
         ", ".join(text_of(part) for part in author.iterchildren("LastName", "ForeName", "CollectiveName"))
         for author in authors

@@ -9,8 +9,8 @@ from sci_etl.decoding import decode
 from ..document import DamagedRecord, Document
 from .tagged import read_tagged
 
-_STANDARD = re.compile(r"([A-Z][A-Z0-9])(?:  -|(?<=TY) - |(?<=ER)[\s-]*$)")
-_LOOSE = re.compile(r"\s*(?!ER\s*-\s*\S)([A-Z][A-Z0-9])\s*-(?:\s|$)", re.I)
+_STANDARD = re.compile(r"\s*([A-Z][A-Z0-9])(?:[ \xa0]{2}[-–]|(?<=TY) - |(?<=ER)[\s-]*$)")
+_LOOSE = re.compile(r"\s*(?!ER\s*-\s*\S)([A-Z][A-Z0-9])\s*[-–](?:\s|$)", re.I)
 
 
 def read(path: Path) -> Iterator[Document | DamagedRecord]:

@@ -7,7 +7,6 @@ import re
 SUP, END_SUP, SUB, END_SUB = MARKS = "\ufdd0\ufdd1\ufdd2\ufdd3"
 
 _INNERMOST = re.compile(f"([{SUP}{SUB}])([^{MARKS}]*)[{END_SUP}{END_SUB}]")
-_ANY_MARK = re.compile(f"[{MARKS}]")
 _ONE_TERM = re.compile(rf"[-+−]?[\w.,*†‡§′^{MARKS}-]*+\+?|\([^()]*\)|\[[^\[\]]*\]")
 # Indented XML and HTML put a space before a script. Only an isotope's mass belongs to what follows.
 _DETACHED = re.compile(rf"(?<=\w)\s++(?={SUB}|{SUP}[-−–]\d)")
@@ -23,7 +22,11 @@ def settle(text: str) -> str:
             text, found = _INNERMOST.subn(_script, text)
             if not found:
                 break
-    return " ".join((text if text.isascii() else _ANY_MARK.sub(" ", text)).split())
+    if "  " not in text and text.isprintable():
+        return text.strip()
+    for mark in MARKS:
+        text = text.replace(mark, " ")
+    return " ".join(text.split())
 
 
 def _script(match: re.Match[str]) -> str:

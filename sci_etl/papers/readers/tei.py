@@ -8,13 +8,16 @@ from lxml.etree import _Element as Element
 
 from ..document import Block, DamagedRecord, Document, Heading
 from ..doi import find_doi
-from .markup import blocks_of, drop, text_of
+from .markup import abstract_text, blocks_of, drop, text_of
 from .records import find_year
 from .xmlfile import read_articles, select
 
 _AS_HTML = {
     **dict.fromkeys(("figDesc", "formula", "item", "list", "note", "ab", "l"), "div"),
-    "head": "h2", "row": "tr", "cell": "td", "lb": "br",
+    "head": "h2",
+    "row": "tr",
+    "cell": "td",
+    "lb": "br",
 }
 
 
@@ -29,7 +32,7 @@ def _document(line: int, tei: Element) -> Document | DamagedRecord:
     dates = select(tei, f"teiHeader/fileDesc/publicationStmt/date | {source}//imprint/date")
     document = Document(
         title=text_of(tei.find("teiHeader/fileDesc/titleStmt/title")),
-        abstract=text_of(*abstract),
+        abstract=abstract_text(*abstract),
         doi=find_doi(text_of(*select(tei, f"{source}//idno[@type='DOI' or @type='doi']"))),
         year=find_year(" ".join(date.get("when") or text_of(date) for date in dates)),
         record="",

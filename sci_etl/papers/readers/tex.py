@@ -17,6 +17,7 @@ _LIGATURE = re.compile("|".join(_LIGATURES))
 _LENGTH = r"\s*-?[\d.]+\s*(?:pt|em|ex|cm|mm|in|bp|mu|fil+)\b"
 _SETTING = re.compile(rf"\s*=?{_LENGTH}(?:\s*(?:plus|minus){_LENGTH})*|=-?\d+")
 _GAP = re.compile(rf"{_LENGTH}\s*|[-\d.\s]*\\\w+")
+_METRES = ("\\meter", "\\metre")
 _TRIM = re.compile(r"\s*\([lr]*\)?")
 _MATH_ENDS = {"$": "$", "\\(": "\\)", "\\[": "\\]"}
 _FIELDS = {"title": "title", "icmltitle": "title", "abstract": "abstract", "date": "date", "doi": "doi"}
@@ -67,11 +68,12 @@ class Renderer:
     def _run(self, end: str) -> str:
         parts = []
         while self._body is None and (token := self.tokens.pop()) and token != end:
-            closes_outer = (token == "\\end" and self._open) or (token in (PARAGRAPH, "}") and end in ("$", "\\)"))
-            if closes_outer and not (token == "\\end" and self._ends_macro_environment()):
+            if token == "\\end" and not self._ends_open_environment():
+                continue
+            if token == "\\end" or (token in (PARAGRAPH, "}") and end in ("$", "\\)")):
                 self.tokens.push([token])
                 break
-            parts.append("" if closes_outer else self._token(token))
+            parts.append(self._token(token))
         return "".join(parts)
 
     def _argument(self) -> str:
@@ -109,6 +111,10 @@ class Renderer:
         return {"}": "", "~": " ", "&": CELL}.get(token, escape(text, quote=False))
 
     def _command(self, name: str) -> str:
+        if self._in_unit and name in ("square", "cubic"):
+            prefix = self._argument()
+            unit = prefix + (self._argument() if self.tokens.peek() in _METRES else "")
+            return unit + commands.UNITS["squared" if name == "square" else "cubed"]
         if self._in_unit and name not in commands.ACCENTS:
             return commands.UNITS.get(name) or commands.symbol(name) or name.removeprefix("text")
         if name in commands.ACCENTS:
@@ -174,8 +180,6 @@ class Renderer:
                 label = escape(self.tokens.word())
                 if (kind := self._float_kind()) and self._captions:
                     self._labels[label] = str(self._counts[kind])
-            case "end":
-                self.tokens.argument()
             case _:
                 return None
         return ""
@@ -290,16 +294,16 @@ class Renderer:
         self._captions.append(caption)
         return ""
 
-    def _ends_macro_environment(self) -> bool:
-        """At an `\\end`: if the paper defined this environment itself, go on with its closing text."""
+    def _ends_open_environment(self) -> bool:
+        """At an `\\end`. One that the paper defined itself is replaced by its closing text, and a stray one dropped."""
         name = self.tokens.argument()
         macro = self.tokens.macros.get(f"\\end{{{''.join(name)}}}")
         if macro:
             self.tokens.expand(macro)
         elif "".join(name).rstrip("*") in self._open:
             self.tokens.push(["{", *name, "}"])
-            return False
-        return True
+            return True
+        return False
 
     def _environment(self, starred: str) -> str:
         if macro := self.tokens.macros.get(f"\\begin{{{starred}}}"):

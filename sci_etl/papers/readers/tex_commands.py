@@ -20,8 +20,15 @@ SKIPPED_ARGUMENTS = {
     **_each("setlength addtolength setcounter addtocounter resizebox fontsize markboth numberwithin", "{{"),
     **_each("addcontentsline definecolor", "{{{"),
     **_each("makebox framebox footnotemark hyperref addlinespace linebreak pagebreak printbibliography", "[["),
-    "author": "[{[", "icmlauthor": "{{", "icmlaffiliation": "{{", "icmlcorrespondingauthor": "{{",
-    "rule": "[{{", "parbox": "[[[{", "raisebox": "{[[", "newtheorem": "{[{[", "newcolumntype": "{[{",
+    "author": "[{[",
+    "icmlauthor": "{{",
+    "icmlaffiliation": "{{",
+    "icmlcorrespondingauthor": "{{",
+    "rule": "[{{",
+    "parbox": "[[[{",
+    "raisebox": "{[[",
+    "newtheorem": "{[{[",
+    "newcolumntype": "{[{",
 }
 ENVIRONMENT_ARGUMENTS = {
     **_each("tabular longtable supertabular array subfigure subtable tblr NiceTabular deluxetable", "[{"),
@@ -56,6 +63,7 @@ PRELUDE = r"""
 \newcommand\SI[3][]{\num{#2} \si{#3}} \newcommand\qty[3][]{\num{#2} \si{#3}} \def\tnote#1{\textsuperscript{#1}}
 \newcommand\SIrange[4][]{\num{#2}–\num{#3} \si{#4}} \newcommand\qtyrange[4][]{\num{#2}–\num{#3} \si{#4}}
 \newcommand\numrange[3][]{\num{#2}–\num{#3}} \def\ang#1{#1°} \def\keywords#1{\par Keywords: #1\par}
+\newcommand\twocolumn[1][]{#1}
 \def\tablehead#1{#1\\\midrule} \def\tablecaption{\caption} \def\tablenotemark#1{\textsuperscript{#1}}
 """
 
@@ -64,24 +72,35 @@ _SYMBOLS = {
     **_each(", ; : > quad qquad enspace thinspace hfill newline and And AND space", " "),
     **_each("! - / @ left right big Big bigg Bigg bigl bigr Bigl Bigr xspace protect relax limits", ""),
     **{name: f" {name} " for name in ("log", "ln", "exp", "sin", "cos", "tan", "tanh", "max", "min", "lim", "det")},
-    " ": " ", "\n": " ", "|": "‖", "LaTeX": "LaTeX", "TeX": "TeX", "degree": "°", "textdegree": "°", "sim": "~",
-
-        "le": "≤",
-        "ge": "≥",
-        "ne": "≠",
-        "neq": "≠",
-        "to": "→",
-        "textless": "<",
-        "textgreater": ">",
-        "lt": "<",
-        "gt": ">"
-    ,
-    "textbackslash": "\\", "textunderscore": "_", "textasciitilde": "~", "upmu": "μ", "checkmark": "✓", "S": "§",
+    " ": " ",
+    "\n": " ",
+    "|": "‖",
+    "LaTeX": "LaTeX",
+    "TeX": "TeX",
+    "degree": "°",
+    "textdegree": "°",
+    "sim": "~",
+    "le": "≤",
+    "ge": "≥",
+    "ne": "≠",
+    "neq": "≠",
+    "to": "→",
+    "textless": "<",
+    "textgreater": ">",
+    "lt": "<",
+    "gt": ">",
+    "textbackslash": "\\",
+    "textunderscore": "_",
+    "textasciitilde": "~",
+    "upmu": "μ",
+    "checkmark": "✓",
+    "S": "§",
 }
-UNITS = dict(
-    pair.split("=")
-    for pair in ["pico=p", "nano=n", "micro=μ", "milli=m", "centi=c", "deci=d", "kilo=k", "mega=M", "giga=G", "tera=T", "meter=m", "metre=m", "gram=g", "kilogram=kg", "second=s", "minute=min", "hour=h", "day=d", "liter=L", "litre=L", "mole=mol", "molar=M", "kelvin=K", "celsius=°C", "degreeCelsius=°C", "ampere=A", "volt=V", "watt=W", "joule=J", "newton=N", "pascal=Pa", "hertz=Hz", "ohm=Ω", "siemens=S", "tesla=T", "farad=F", "coulomb=C", "percent=%", "electronvolt=eV", "angstrom=Å", "decibel=dB", "per=/", "squared=^2", "cubed=^3", "degree=°"]
-)
+_UNITS = """pico=p nano=n micro=μ milli=m centi=c deci=d kilo=k mega=M giga=G tera=T meter=m metre=m gram=g kilogram=kg
+    second=s minute=min hour=h day=d liter=L litre=L mole=mol molar=M kelvin=K celsius=°C degreeCelsius=°C ampere=A
+    volt=V watt=W joule=J newton=N pascal=Pa hertz=Hz ohm=Ω siemens=S tesla=T farad=F coulomb=C percent=%
+    electronvolt=eV angstrom=Å decibel=dB per=/ squared=^2 cubed=^3 degree=°"""
+UNITS = dict(pair.split("=") for pair in _UNITS.split())
 
 
 def symbol(name: str) -> str | None:

@@ -95,7 +95,7 @@ class Tokens:
         if self.peek().isspace() and self._stack[-2:-1] == ["["]:
             self.pop()
         # An open interval, such as [0, 1), is text.
-        if self.peek() == "[" and "]" in self._stack[-200:] and self.pop():
+        if self.peek() == "[" and "]" in self._stack[-500:] and self.pop():
             return self.until("]")
         return None
 

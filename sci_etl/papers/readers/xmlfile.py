@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Callable, Iterator
+from functools import cache
 from html.entities import html5
 from itertools import chain, islice
 from pathlib import Path
+from typing import cast
 
 from lxml import etree
 from lxml.etree import _Element as Element
@@ -13,8 +15,9 @@ from sci_etl.decoding import decode
 
 from ..document import DamagedRecord, Document, UnreadableError
 
-_VERBATIM = r"<!--.*?(?:-->|\Z)|<!\[CDATA\[.*?(?:\]\]>|\Z)"
-_AMPERSAND = re.compile(r"<!\[CDATA\[.*?(?:\]\]>|\Z)|&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[\da-fA-F]+);)(\w+;)?", re.S)
+_VERBATIM = r"!--.*?(?:-->|\Z)|!\[CDATA\[.*?(?:\]\]>|\Z)"
+_CDATA = re.compile(r"(<!\[CDATA\[.*?(?:\]\]>|\Z))", re.S)
+_AMPERSAND = re.compile(r"&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[\da-fA-F]+);)(\w+;)?")
 _CONTROLS_AS_SPACES = bytes(32 if byte < 32 and byte not in b"\t\n\r" else byte for byte in range(256))
 _PREFIX = re.compile(r"xmlns:([A-Za-z][\w-]*)\s*=")
 _USUAL_PREFIXES = {"ali", "mml", "oasis", "xlink", "xsi"}
@@ -36,7 +39,7 @@ def read_elements(path: Path, *names: str) -> Iterator[tuple[int, Element] | Dam
         text = text.replace("\r", "\n")
     name = "|".join(names)
     end_tag = re.compile(rf"</(?:{name})\s*>")
-    starts = [tag.start() for tag in re.finditer(rf"{_VERBATIM}|<({name})(?=[\s>])", text, re.S) if tag[1]]
+    starts = [tag.start() for tag in re.finditer(rf"<(?:({name})(?=[\s>])|{_VERBATIM})", text, re.S) if tag[1]]
     if not starts:
         raise UnreadableError(f"The XML has no <{names[0]}> in it. Export or download it again.")
     prolog = text[: starts[0]]
@@ -80,7 +83,9 @@ def _is_left_open(prolog: str, epilogue: str) -> bool:
 
 def _parse(source: str, line: int, parser: etree.XMLParser) -> tuple[int, Element] | DamagedRecord:
     if "&" in source:
-        source = _AMPERSAND.sub(_character, source)
+        parts = _CDATA.split(source)
+        parts[::2] = [_AMPERSAND.sub(_character, part) for part in parts[::2]]
+        source = "".join(parts)
     try:
         element = etree.fromstring(source.encode(errors="replace").translate(_CONTROLS_AS_SPACES), parser)[0]
     except etree.XMLSyntaxError as error:
@@ -93,20 +98,21 @@ def _parse(source: str, line: int, parser: etree.XMLParser) -> tuple[int, Elemen
 
 
 def strip_namespaces(root: Element) -> None:
-    for element in root.iter():
-        if element.tag[0] == "{":
-            element.tag = element.tag.rpartition("}")[2]
+    for element in select(root, "descendant-or-self::*[namespace-uri()]"):
+        element.tag = element.tag.rpartition("}")[2]
 
 
 def _character(match: re.Match[str]) -> str:
     """Spell a standard named character by its number. Any other `&` stays as it was typed."""
-    if match[0][0] == "<":
-        return match[0]
     if match[1] in html5:
         return "".join(f"&#{ord(character)};" for character in html5[match[1]])
     return "&amp;" + (match[1] or "")
 
 
 def select(element: Element, xpath: str) -> list[Element]:
-    found = element.xpath(xpath)
-    return [item for item in found if isinstance(item, Element)] if isinstance(found, list) else []
+    return cast("list[Element]", _compiled(xpath)(element))
+
+
+@cache
+def _compiled(xpath: str) -> etree.XPath:
+    return etree.XPath(xpath, regexp=False)
