@@ -102,12 +102,12 @@ def raw_text(path: Path) -> str:
         return "\n".join(page.get_textpage().get_text_range() for page in file).replace("\r\n", "\n")
 
 
-def measure(corpus: Path, show_misses: bool = False) -> dict[str, float]:
+def measure(paths: list[Path], show_misses: bool = False) -> dict[str, float]:
     """Print the figures, and return the shares."""
     met: Counter[str] = Counter()
     total: Counter[str] = Counter()
     seconds, raw_seconds, pairs = [], [], 0
-    for path in sorted((corpus / "pdf").glob("*.pdf")):
+    for path in paths:
         start = time.process_time()
         try:
             with patch("sci_etl.papers.pdf.ocr.is_installed", return_value=False):
@@ -118,7 +118,7 @@ def measure(corpus: Path, show_misses: bool = False) -> dict[str, float]:
         raw = raw_text(path)
         seconds.append(middle - start)
         raw_seconds.append(time.process_time() - middle)
-        xml = corpus / "jats" / f"{path.stem}.xml"
+        xml = path.parent.with_name("jats") / f"{path.stem}.xml"
         if not xml.exists() or "Garbled" in document.note:
             continue
         pairs += 1
@@ -145,4 +145,4 @@ if __name__ == "__main__":
     parser.add_argument("corpus", type=Path)
     parser.add_argument("--misses", action="store_true", help="print what the reader missed")
     arguments = parser.parse_args()
-    measure(arguments.corpus, arguments.misses)
+    measure(sorted((arguments.corpus / "pdf").glob("*.pdf")), arguments.misses)

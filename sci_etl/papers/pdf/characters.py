@@ -1,4 +1,4 @@
-"""Repairs within a line: superscripts, ligatures, accents, and glyphs that claim to be another character."""
+"""Repairs within a line: superscripts, ligatures, accents, and glyphs that have no character."""
 
 import re
 import unicodedata
@@ -16,10 +16,8 @@ _SYMBOL = dict(
         strict=True,
     )
 ) | {same: same for same in " !%&()+,./0123456789:;<=>?[]{|}"}
-# The maths fonts of one widespread typesetting system, whose font names start with "Adv".
-_MISNAMED = {"¼": "=", "þ": "+", "ð": "(", "Þ": ")"}
 _UNNAMED = "\x00-\x09\x0b\x0c\x0e-\x1f\x7f-\x9f\ue000-\uf8ff\ufffd"
-_SINGLES = "".join([*_ACCENTS, *_LIGATURES, *_MISNAMED])
+_SINGLES = "".join([*_ACCENTS, *_LIGATURES, "◦"])
 # One leading character class lets the regex engine skip plain text quickly.
 _SUSPECT = re.compile(
     rf"[0-9f\r{_SINGLES}{_UNNAMED}\xad\ud800-\udbff\U0001d400-\U0001d7ff]"
@@ -30,9 +28,10 @@ _MINUS = "-−–‐"
 
 
 class Speller:
-    """Writes out stretches of one page's glyphs as they look in print."""
+    """Writes out stretches of one page's glyphs as they look in print. `marks` are added after the glyphs named."""
 
-    def __init__(self, glyphs: Glyphs) -> None:
+    def __init__(self, glyphs: Glyphs, marks: dict[int, str]) -> None:
+        self._marks = marks
         self._glyphs = glyphs
         self._text = glyphs.text
         self._superscript_end = -9
@@ -46,6 +45,8 @@ class Speller:
                 self._number(line, first, last, start, edits)
             else:
                 self._other(line, first, last, edits)
+        if self._marks:
+            edits |= {at: edits.get(at, text[at]) + self._marks[at] for at in range(start, end) if at in self._marks}
         if not edits:
             return text[start:end]
         characters = list(text[start:end])
@@ -69,6 +70,8 @@ class Speller:
         text, first = self._text, last
         while first > start and text[first - 1].isdigit() and self._is_raised(line, first - 1):
             first -= 1
+            if self._glyphs.gap(first, first + 1, line.turn) > 0.1 * line.size:  # Citations 1 and 2, not 12
+                edits[first + 1] = "," + text[first + 1]
         before = self._printed_before(first, start)
         signed = before >= start and self._is_raised_sign(line, before)
         if signed:
@@ -105,9 +108,8 @@ class Speller:
             edits[first] = _LIGATURES[character]
         elif character in _ACCENTS:
             self._accent(line, first, edits)
-        elif character in _MISNAMED:
-            if (font := glyphs.font(first)).startswith((b"AdvP", b"AdvM")) and font != line.font:
-                edits[first] = _MISNAMED[character]
+        elif character == "◦":
+            edits[first] = "°" if self._is_raised(line, first) else character
         else:
             edits[first] = self._unnamed(line, first)
 

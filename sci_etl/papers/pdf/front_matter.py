@@ -14,7 +14,7 @@ FRONT_PAGES = 3
 _NOT_A_TITLE = re.compile(
     r"(?:(?:original|research|review|regular|short|brief|case|open|full|scientific|nature|article|articles|paper|access"
     r"|reports?|communications?|letters?|length|accepted|author|manuscript|in|press)\W*)+$"
-    r"|(?:the )?(?:\w+ ){0,2}journal of\b|arxiv:|https?:|www\.",
+    r"|(?:the )?(?:\w+ ){0,2}journal of\b|arxiv:|https?:|www\.|all rights res|reprinted from|©|vol(?:\.|ume) ?\d",
     re.I,
 )
 _RUN_IN = re.compile(
@@ -66,7 +66,11 @@ def find_title(front: list[Passage], stated: str, body: Body, joiner: Joiner) ->
         is_short = len(text.split()) < 4 and text.isascii()
         return line.size * (0.5 if is_short else 1) * 0.8 ** (line.page - 1) * (0.3 if line.turn else 1)
 
-    return _MARKS.sub("", max(candidates, key=prominence)[0]).strip() if candidates else ""
+    if not candidates:
+        return ""
+    text, line = max(candidates, key=prominence)
+    is_plain_text = line.size < 1.1 * body.size and line.font == body.font and ends_sentence(text.rstrip("?"))
+    return "" if is_plain_text else _MARKS.sub("", text).strip()
 
 
 def find_abstract(front: list[Passage], body: Body, joiner: Joiner) -> str:

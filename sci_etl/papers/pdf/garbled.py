@@ -7,6 +7,8 @@ from .lines import Line
 # No language is written mostly in these: controls, symbols, accented letters, private and unknown characters.
 _ODD = re.compile("[\x00-\x08\x0e-\x1f\x7f-\u02ff\ue000-\uf8ff\ufffd!\"#$&'@\\\\]")
 _COMMON_WORD = re.compile(r" (?:the|of|and|in|with|for|de|la|et|und|der|en) ")
+_FIRST_SIGNS = "!\"#$%&'"
+"""A font with no map numbers its glyphs from here."""
 _COMMON_LETTERS = b"etaoinsrl"
 _NOT_LETTERS = bytes(set(range(256)) - set(b"abcdefghijklmnopqrstuvwxyz"))
 
@@ -31,8 +33,11 @@ def _is_odd(text: str) -> bool:
 
 
 def _is_enciphered(texts: list[str]) -> bool:
-    """Whether long lines of Latin letters lack the letters that all languages in that script use most."""
+    """Whether long lines are full of the first signs of ASCII, or lack the letters that all its languages use most."""
     text = "".join(text for text in texts if len(text) > 30).lower()
+    signs = sorted(map(text.count, _FIRST_SIGNS))
+    if len(text) > 200 and sum(signs) > 0.15 * len(text) and signs[2] > 0.005 * len(text):
+        return True
     letters = text.encode("ascii", "ignore").translate(None, _NOT_LETTERS)
     if len(letters) < max(200, 0.55 * len(text)) or len(set(letters)) < 15:  # Other scripts, numbers, or DNA
         return False

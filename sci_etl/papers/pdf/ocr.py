@@ -7,8 +7,10 @@ from typing import Any
 
 import pypdfium2
 
+from ..progress import tick
 from .lines import Line, is_right_below
 
+_MOST_SECONDS = 600
 _LONGEST_SIDE = 1800
 """Pixels: about 160 dpi on a usual page."""
 
@@ -19,7 +21,7 @@ def is_installed() -> bool:
 
 def read_lines(page: pypdfium2.PdfPage, number: int) -> list[Line]:
     scale = _LONGEST_SIDE / max(page.get_size())
-    result = _engine()(page.render(scale=scale).to_numpy())
+    result = _recognise(page.render(scale=scale).to_numpy())
     if not result.txts:
         return []
     boxes = (result.boxes / scale).tolist()
@@ -33,6 +35,19 @@ def read_lines(page: pypdfium2.PdfPage, number: int) -> list[Line]:
         middle = sum(y for _, y in box) / 4
         lines.append(Line(text.strip(), box[0][0] * unit, box[1][0] * unit, middle * unit, size, number))
     return [line for line in _in_reading_order(lines) if line.text]
+
+
+def _recognise(picture: Any) -> Any:
+    """A full page on a busy machine can outlast the usual time limit, so this gets a longer one."""
+    from concurrent.futures import ThreadPoolExecutor, wait
+
+    with ThreadPoolExecutor(1) as pool:
+        job = pool.submit(_engine(), picture)
+        for _ in range(_MOST_SECONDS):
+            if wait([job], timeout=1).done:
+                break
+            tick()
+        return job.result()
 
 
 @cache

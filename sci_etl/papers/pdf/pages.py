@@ -61,8 +61,7 @@ def read_pages(path: Path) -> Pages:
             if characters > MAX_TEXT_CHARS:
                 raise UnreadableError(f"The PDF has over {MAX_TEXT_CHARS:,} characters. Split it into its papers.")
             tick()
-    missed = len(pages.without_text) + len(pages.garbled) + len(pages.damaged)
-    if not characters or (missed >= 0.6 * len(pages.lines) and characters < _COVER_CHARS + 100 * missed):
+    if not characters or _is_only_a_cover(pages):
         raise UnreadableError(_why_no_text(pages))
     return pages
 
@@ -115,6 +114,12 @@ def _is_picture(page: pypdfium2.PdfPage, has_text: bool) -> bool:
     width, height = page.get_size()
     boxes = (image.get_bounds() for image in page.get_objects([pdfium.FPDF_PAGEOBJ_IMAGE], max_depth=2))
     return bool(sum((right - left) * (top - bottom) for left, bottom, right, top in boxes) > 0.7 * width * height)
+
+
+def _is_only_a_cover(pages: Pages) -> bool:
+    missed = {*pages.without_text, *pages.garbled, *pages.damaged}
+    read = sum(len(line.text) for lines in pages.lines for line in lines if line.page not in missed)
+    return len(missed) >= 0.6 * len(pages.lines) and read < _COVER_CHARS
 
 
 def _why_no_text(pages: Pages) -> str:

@@ -1,8 +1,9 @@
 """Groups lines into headings and paragraphs, and rejoins a paragraph that a column, page or figure divides."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 from ..document import Table
 from ..sections import ABSTRACT_HEADING, REFERENCES_HEADING
@@ -15,7 +16,7 @@ _KNOWN_HEADING = re.compile(
     r"|(?:supplementary|supporting) (?:materials?|information|methods)|author contributions)",
     re.I,
 )
-_LIST_ITEM = re.compile(r"[•▪■●◦]|\[\d{1,3}\] |\d{1,3}\.? ?[A-Z]")
+_LIST_ITEM = re.compile(r"\[\d{1,3}\] |\d{1,3}\.? ?[A-Z]")
 _BOLD = re.compile(rb"bold|black|heavy|demi|medi|bx\d|[-.]s?b(?:d|i)?(?:$|\+)", re.I)
 _ABBREVIATIONS = (" al.", "e.g.", "i.e.", " vs.", " etc.", " ca.", " sp.", " spp.")
 _MOST_INTERRUPTIONS = 60
@@ -27,6 +28,8 @@ class Passage:
 
     lines: list[Line]
     is_heading: bool = False
+    is_scattered: bool = False
+    """Labels, as in a figure, that make no sentence."""
 
 
 def passages(items: list[Line | Table], body: Body) -> list[Passage | Table]:
@@ -49,7 +52,7 @@ def passages(items: list[Line | Table], body: Body) -> list[Passage | Table]:
 def rejoined(found: list[Passage | Table], body: Body) -> list[Passage | Table]:
     """Move the rest of a divided paragraph up to its start, ahead of what came between."""
     kept: list[Passage | Table] = []
-    for passage in found:
+    for passage in _with_labels_gathered(found):
         if isinstance(passage, Passage) and (start := _start_of(passage, kept, body)):
             start.lines += passage.lines
         else:
@@ -83,7 +86,7 @@ def _goes_on(lines: list[Line], line: Line, body: Body, pitch: float) -> bool:
         return True
     if len(lines) == 1 and is_known_heading(above.text):
         return False
-    if is_row(line) or is_row(above):
+    if is_row(line) or is_row(above) or text[0] in "•▪■●":
         return False
     if text[0].islower():
         return True
@@ -99,7 +102,8 @@ def _goes_on(lines: list[Line], line: Line, body: Body, pitch: float) -> bool:
         return False
     if is_finished:
         return not had_room and line.left - above.left < 0.6 * line.size
-    is_centred = abs(above.left + above.right - line.left - line.right) < line.size
+    is_display = line.font != body.font or line.size > 1.1 * body.size
+    is_centred = is_display and abs(above.left + above.right - line.left - line.right) < line.size
     return not had_room or is_centred or above.right - above.left > 0.7 * (right - above.left) or above.text[-1] == ","
 
 
@@ -141,10 +145,30 @@ def _is_heading(lines: list[Line], after: Passage | Table | None, body: Body) ->
     return bool(stands_out and leads_text and is_distinct and following.size > 0.7 * body.size)
 
 
+def _with_labels_gathered(found: list[Passage | Table]) -> Iterator[Passage | Table]:
+    for (are_labels, _), group in groupby(found, lambda item: (_is_label(item), _page(item))):
+        run = list(group)
+        if are_labels and len(run) > 3:
+            yield Passage([item.lines[0] for item in run if isinstance(item, Passage)], is_scattered=True)
+        else:
+            yield from run
+
+
+def _page(item: Passage | Table) -> int | None:
+    return item.page if isinstance(item, Table) else item.lines[0].page
+
+
+def _is_label(item: Passage | Table) -> bool:
+    if isinstance(item, Table) or item.is_heading or len(item.lines) > 1:
+        return False
+    line = item.lines[0]
+    return len(line.text) < 20 and line.size < 13 and not ends_sentence(line.text) and not is_row(line)
+
+
 def _start_of(passage: Passage, earlier: list[Passage | Table], body: Body) -> Passage | None:
     first = passage.lines[0]
     is_lower = first.text[0].islower()
-    if passage.is_heading or is_row(first) or not earlier:
+    if passage.is_heading or passage.is_scattered or is_row(first) or not earlier:
         return None
     if not is_lower and (is_caption(first.text) or (len(passage.lines) == 1 and not ends_sentence(first.text))):
         return None
@@ -152,13 +176,20 @@ def _start_of(passage: Passage, earlier: list[Passage | Table], body: Body) -> P
     has_moved = isinstance(previous, Table) or not is_right_below(first, previous.lines[-1], 1.9)
     if not is_lower and not (has_moved and same_size(first.size, body.size)):
         return None
+    if has_moved and _is_label(passage):
+        return None
     for candidate in earlier[: -_MOST_INTERRUPTIONS - 1 : -1] if has_moved else [previous]:
         if isinstance(candidate, Table):
             continue
         last = candidate.lines[-1]
         if first.page - last.page > 4 or (candidate.is_heading and not is_lower and last.size > 0.9 * first.size):
             return None
-        if candidate.is_heading or last.turn != first.turn or not same_size(last.size, first.size):
+        if (
+            candidate.is_heading
+            or candidate.is_scattered
+            or last.turn != first.turn
+            or not same_size(last.size, first.size)
+        ):
             continue
         if is_caption(candidate.lines[0].text) and (candidate is not previous or last.page != first.page):
             continue

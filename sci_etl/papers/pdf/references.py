@@ -10,7 +10,8 @@ from .paragraphs import Passage
 _YEAR = re.compile(r"(?:19|20|18)\d\d(?!\d)")
 _CITATION = re.compile(
     r"[A-Z]\.(?:[,;:]| ?-?[A-Z]\.| \(| &| and )|[a-z],? [A-Z]{1,3}[,.:;] |\d\)?[:;,] ?[A-Za-z]?\d+ ?[-–]+ ?[A-Za-z]?\d"
-    r"|(?i:doi|https?:|arxiv|pmid|pubmed|crossref|google scholar|full text)|\bpp?\. ?\d|\b(?:Press|Journal|Proceedings|Proc\.|In:|[Vv]ol\.|pages \d|eds?\.|J\.)"
+    r"|(?i:doi|https?:|arxiv|pmid|pubmed|crossref|google scholar|full text)"
+    r"|\bpp?\. ?\d|\b(?:Press|Journal|Proceedings|Proc\.|In:|[Vv]ol\.|pages \d|eds?\.|J\.)"
     r"|\d{4}[a-z]?\)?[.;] "
 )
 _PROSE_WORD = re.compile(r" (?:was|were|we|We|is|are|has|have|had|been|be|that|this|This|these|which|our|not) ")

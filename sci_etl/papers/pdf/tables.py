@@ -74,7 +74,7 @@ def _grids(lines: list[Line], captions: list[list[Line]], body: Body) -> list[li
     fences = [line for caption in captions + _captions(lines, FIGURE_CAPTION) for line in caption]
     fences += _prose(lines, body)
     fenced = set(map(id, fences))
-    grids = []
+    grids: list[list[PrintedRow]] = []
     for (is_fence, turn), run in groupby(lines, lambda line: (id(line) in fenced, line.turn)):
         if is_fence:
             continue

@@ -9,6 +9,8 @@ from .characters import Speller
 from .glyphs import Glyphs
 from .line_numbers import without_line_numbers
 from .lines import TABLE_CAPTION, Cell, Line
+from .operators import with_true_operators
+from .strays import take_strays
 
 _PIECE = re.compile(r"[^\s\ufffe](?:[^\r\n\ufffe]*[^\s\ufffe])?(?: ?\ufffe)?")
 _WORD = re.compile(r"\S+")
@@ -25,9 +27,11 @@ def read_lines(glyphs: Glyphs, page: int, after_table: bool) -> list[Line]:
     lines = without_line_numbers(_mended(_pieces(glyphs, page)), glyphs)
     if not lines:
         return []
-    usual_font = Counter([line.font for line in lines]).most_common(1)[0][0]
+    long_lines = [line for line in lines if line.end - line.start > 30] or lines
+    usual_font, usual_size = Counter([(line.font, line.size) for line in long_lines]).most_common(1)[0][0]
+    glyphs.text = with_true_operators(glyphs, usual_font)
     has_table = after_table or any(TABLE_CAPTION.match(glyphs.text, line.start, line.end) for line in lines)
-    speller = Speller(glyphs)
+    speller = Speller(glyphs, take_strays(lines, glyphs, usual_size))
     for above, line in pairwise([lines[-1], *lines]):
         if line.font != usual_font:
             line.one_font = _has_one_font(line, glyphs)
@@ -47,7 +51,7 @@ def _pieces(glyphs: Glyphs, page: int) -> Iterator[Line]:
         if glyphs.is_clipped(start) and glyphs.is_clipped(end - 1):
             continue
         piece = _measure(glyphs, start, end, page)
-        if abs(glyphs.origin(end - 1, piece.turn)[1] - piece.baseline) < 0.7 * piece.size and piece.left < piece.right:
+        if piece.left < piece.right and _is_level(piece, glyphs):
             yield piece
             continue
         # PDFium runs lines together, above all on their side. The words are put back together as lines.
@@ -56,14 +60,23 @@ def _pieces(glyphs: Glyphs, page: int) -> Iterator[Line]:
                 yield _measure(glyphs, *word.span(), page)
 
 
+def _is_level(piece: Line, glyphs: Glyphs) -> bool:
+    first, last = glyphs.origin(piece.start, piece.turn)[1], glyphs.origin(piece.end - 1, piece.turn)[1]
+    return abs(first - piece.baseline) < 0.7 * piece.size > abs(last - piece.baseline)
+
+
 def _measure(glyphs: Glyphs, start: int, end: int, page: int) -> Line:
     # The ends of a line are often a mark or a label in another type, so a word within it stands for the whole.
     word = _PLAIN_WORD.search(glyphs.text, (start + end) // 2, end) or _LETTERS.search(glyphs.text, start, end)
     typical = word.start() + 1 if word else start
     size, turn = glyphs.size_and_turn(typical)
     left, baseline = glyphs.origin(start, turn)
-    if word:
-        baseline = glyphs.origin(typical, turn)[1]
+    if word and (word_baseline := glyphs.origin(typical, turn)[1]) != baseline:
+        start_size = glyphs.size_and_turn(start)[0]
+        if size < start_size < 1.7 * size and 0 < word_baseline - baseline < size / 2:  # The word is a subscript.
+            size = start_size
+        else:
+            baseline = word_baseline
     right = glyphs.right(end - 1, turn)
     return Line("", left, right, baseline, size, page, glyphs.font(typical), turn, True, (), start, end)
 

@@ -42,6 +42,9 @@ def read(path: Path) -> Iterator[Document]:
 def _block(part: Passage | Table, joiner: Joiner) -> Block:
     if isinstance(part, Table):
         return part
-    if is_row(first := part.lines[0]) and len(part.lines) == 1:  # Of a table that was not recognised
+    first = part.lines[0]
+    if part.is_scattered:
+        return Paragraph(written([line.text for line in part.lines]), first.page)
+    if is_row(first) and len(part.lines) == 1:  # Of a table that was not recognised
         return Paragraph(written([cell.text for cell in first.cells]), first.page)
-    return (Heading if part.is_heading else Paragraph)(joiner.lines(part.lines), part.lines[0].page)
+    return (Heading if part.is_heading else Paragraph)(joiner.lines(part.lines), first.page)
