@@ -17,7 +17,7 @@ def evaluate(
             show_default=False,
         ),
     ],
-    results: Annotated[Path | None, typer.Argument(help="The results folder; by default, results.")] = None,
+    results: Annotated[Path | None, typer.Argument(help="The results folder; by default, the project's.")] = None,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="The results folder, as given to run.")] = None,
     as_json: _Json = False,
 ) -> None:
@@ -32,13 +32,20 @@ def evaluate(
 
     if results and out and results != out:
         raise UsageError(f"Two results folders were named, {results} and {out}. Name one.")
-    scores = evaluation.evaluate(results or out or Path("results"), labels)
+    scores = evaluation.evaluate(results or out or _configured_results(), labels)
     if as_json:
         print_json(scores.as_dict())
         return
     from .scoring_display import show_evaluation
 
     show_evaluation(scores)
+
+
+def _configured_results() -> Path:
+    from sci_etl.project import Project
+    from sci_etl.settings import load_settings
+
+    return Path(load_settings(Project(), {}).out).expanduser()
 
 
 def diff(

@@ -7,7 +7,15 @@ from rich.padding import Padding
 from rich.table import Table
 
 from sci_etl.results.changes import Comparison, Flip, RowChange
-from sci_etl.results.scores import Disagreement, Evaluation, ExtractionScore, PaperRow, ScreeningScore, Unscored
+from sci_etl.results.scores import (
+    Disagreement,
+    Evaluation,
+    ExtractionScore,
+    LabelProblem,
+    PaperRow,
+    ScreeningScore,
+    Unscored,
+)
 
 from .console import out, plain
 
@@ -57,7 +65,7 @@ def _show_screening(score: ScreeningScore) -> None:
         ("Labelled irrelevant", f"{score.fp:,}", f"{score.tn:,}"),
     )
     interval = f" (95% interval {score.recall_ci[0]:.3f} to {score.recall_ci[1]:.3f})" if score.recall_ci else ""
-    _say(f"Recall       {_rate(score.recall)}{interval}", "bold", indent=2)
+    _say(f"\nRecall       {_rate(score.recall)}{interval}", "bold", indent=2)
     for name, rate in (("Specificity", score.specificity), ("Precision", score.precision), ("MCC", score.mcc)):
         _say(f"{name:<13}{_rate(rate)}", indent=2)
     _show_unscored(
@@ -81,8 +89,9 @@ def _show_extraction(score: ExtractionScore) -> None:
         ),
     )
     if score.ignored_columns:
-        _say(f"Columns that are not fields, not scored: {', '.join(score.ignored_columns)}", indent=2)
+        _say(f"\nColumns that are not fields, not scored: {', '.join(score.ignored_columns)}", indent=2)
     _show_unscored(score.unscored, {"Rows of papers without labels, not scored": score.rows_without_label})
+    _list("Labels that are not numbers, and so match nothing", score.not_numbers, _problem)
     _list("Rows that were missed", score.missed, _paper_row)
     _list("Rows that are not in the labels", score.extra, _paper_row)
 
@@ -97,7 +106,11 @@ def _show_unscored(unscored: Unscored, others: Mapping[str, int]) -> None:
     }
     if lines := [f"{name}: {count:,}" for name, count in counts.items() if count]:
         _say("\n" + "\n".join(lines), indent=2)
-    _list("Unmatched labels, not scored", unscored.unmatched, lambda u: f"line {u.line}: {u.name} {u.problem}")
+    _list("Unmatched labels, not scored", unscored.unmatched, _problem)
+
+
+def _problem(label: LabelProblem) -> str:
+    return f"line {label.line}: {label.name} {label.problem}"
 
 
 def _disagreement(paper: Disagreement) -> str:
@@ -137,7 +150,9 @@ def _rate(rate: float | None) -> str:
 
 def _say(text: str, style: str = "", *, indent: int = 0) -> None:
     for line in text.split("\n"):
-        out().print(Padding(plain(line), (0, 0, 0, indent if line else 0), expand=False), style=style)
+        for part in plain(line, style).wrap(out(), out().width - indent):
+            part.rstrip()
+            out().print(" " * indent if part else "", part, sep="")
 
 
 def _table(header: Sequence[str], *rows: Sequence[str]) -> None:
@@ -146,7 +161,8 @@ def _table(header: Sequence[str], *rows: Sequence[str]) -> None:
         table.add_column(name, justify="right" if place else "left", overflow="fold")
     for row in rows:
         table.add_row(*map(plain, row))
-    out().print(Padding(table, (1, 0, 1, 1), expand=False))
+    out().print()
+    out().print(Padding.indent(table, 1))
 
 
 def _list(title: str, items: Sequence[_T], describe: Callable[[_T], str]) -> None:

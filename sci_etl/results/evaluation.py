@@ -6,9 +6,9 @@ from pathlib import Path
 
 from .labels import Label, Labels
 from .saved import SavedPaper, SavedResults
-from .scores import Counts, Disagreement, Evaluation, ExtractionScore, PaperRow, ScreeningScore, Unmatched, Unscored
+from .scores import Counts, Disagreement, Evaluation, ExtractionScore, LabelProblem, PaperRow, ScreeningScore, Unscored
 from .tables import OWN_COLUMNS
-from .values import Value, label_readers, loose
+from .values import Value, field_kind, label_readers, loose
 
 _Rows = dict[tuple[str, tuple[Value, ...]], Mapping[str, str]]
 """The cells of each distinct row, by its paper and values."""
@@ -29,7 +29,7 @@ def _settled(lines: Iterable[Label], unscored: Unscored) -> Iterator[tuple[Label
     for label in lines:
         if label.study is None:
             problem = "matches several papers" if label.ambiguous else "matches no paper"
-            unscored.unmatched.append(Unmatched(label.line, label.name, problem))
+            unscored.unmatched.append(LabelProblem(label.line, label.name, problem))
         elif label.study.status in ("included", "excluded"):
             yield label, label.study
         elif label.study.status == "unreadable":
@@ -69,7 +69,7 @@ def _count_study(score: ScreeningScore, study: SavedPaper, *, relevant: bool) ->
 
 def _score_extraction(results: SavedResults, labels: Labels) -> ExtractionScore:
     score = ExtractionScore(ignored_columns=[key for key in labels.columns if key not in labels.used | OWN_COLUMNS])
-    papers, true = _true_rows(results, labels, score.unscored)
+    papers, true = _true_rows(results, labels, score)
     found: _Rows = {}
     for row in results.rows:
         values = tuple(loose(row.cells[key]) for key in labels.fields)
@@ -91,16 +91,22 @@ def _score_extraction(results: SavedResults, labels: Labels) -> ExtractionScore:
     return score
 
 
-def _true_rows(results: SavedResults, labels: Labels, unscored: Unscored) -> tuple[set[str], _Rows]:
+def _true_rows(results: SavedResults, labels: Labels, score: ExtractionScore) -> tuple[set[str], _Rows]:
     """Return the labelled papers and their rows. A line with no values says that its paper has no rows."""
-    readers = label_readers(results, labels)
+    kinds = {key: field_kind(results, key) for key in labels.fields}
+    readers = label_readers(results, labels, kinds)
     papers: set[str] = set()
     rows: _Rows = {}
-    for label, study in _settled(labels.lines, unscored):
+    for label, study in _settled(labels.lines, score.unscored):
         papers.add(study.id)
         values = tuple(read(label.cells[key]) for key, read in readers.items())
+        score.not_numbers += (
+            LabelProblem(label.line, label.cells[key], f"in the column {results.fields[key]}")
+            for key, value in zip(kinds, values, strict=True)
+            if kinds[key] == "number" and isinstance(value, str)
+        )
         if any(value is not None for value in values):
-            unscored.duplicates += (study.id, values) in rows
+            score.unscored.duplicates += (study.id, values) in rows
             rows.setdefault((study.id, values), label.cells)
     return papers, rows
 

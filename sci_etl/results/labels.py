@@ -23,7 +23,7 @@ _LABEL_COLUMNS = (
 )
 _NOT_A_LABEL = frozenset({"not", "non", "reason", "reasons", "note", "notes", "criteria", "comment", "date", "time"})
 _UNDECIDED = frozenset(
-    {"", "maybe", "unsure", "unclear", "undecided", "na", "n/a", "?", "pending", "unreadable", "duplicate"}
+    {"", "maybe", "unsure", "unclear", "undecided", "na", "n/a", "nan", "?", "pending", "unreadable", "duplicate"}
 )
 _EXPECTED = (
     "Labels need a column `paper`, `id`, `doi` or `title`, and either a column `label` (1/0, yes/no, include/exclude) "

@@ -34,7 +34,7 @@ class Counts:
 
 
 @dataclass(slots=True)
-class Unmatched:
+class LabelProblem:
     line: int
     name: str
     problem: str
@@ -50,7 +50,7 @@ class Unscored:
     """Further labels for what is already labelled."""
     unlabelled: int = 0
     """Lines whose label is empty, or "maybe"."""
-    unmatched: list[Unmatched] = field(default_factory=list)
+    unmatched: list[LabelProblem] = field(default_factory=list)
 
     def as_dict(self) -> dict[str, Any]:
         counts = asdict(self)
@@ -128,6 +128,8 @@ class ExtractionScore(Counts):
     rows_without_label: int = 0
     """Extracted rows of papers that the labels don't name."""
     ignored_columns: list[str] = field(default_factory=list)
+    not_numbers: list[LabelProblem] = field(default_factory=list)
+    """Text where a number belongs, such as a range or another unit."""
     missed: list[PaperRow] = field(default_factory=list)
     extra: list[PaperRow] = field(default_factory=list)
 
@@ -137,6 +139,7 @@ class ExtractionScore(Counts):
             "fields": {name: counts.as_dict() for name, counts in self.fields.items()},
             **{name: getattr(self, name) for name in ("papers", "rows_without_label", "ignored_columns")},
             **self.unscored.as_dict(),
+            "not_numbers": list(map(asdict, self.not_numbers)),
             "missed": [{"paper": row.paper, "values": row.values} for row in self.missed],
             "extra": [{"paper": row.paper, "values": row.values} for row in self.extra],
         }

@@ -1,5 +1,7 @@
 """What the tables that people type have in common: errors that name the line, and words for yes and no."""
 
+import re
+import unicodedata
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -8,8 +10,8 @@ from sci_etl.tabular import TableError, TableRow, read_table
 
 from .cells import cell_text
 
-_YES = "include included incl in yes y true t 1 1.0 1,0 relevant eligible accept accepted keep"
-_NO = "exclude excluded excl out no n false f 0 0.0 0,0 irrelevant ineligible reject rejected"
+_YES = "include included incl in yes y true t 1 relevant eligible accept accepted keep"
+_NO = "exclude excluded excl out no n false f 0 irrelevant ineligible reject rejected"
 _VERDICTS = {
     **dict.fromkeys(_YES.split(), True),
     **dict.fromkeys([*_NO.split(), "not relevant", "non relevant", "not eligible", "not included"], False),
@@ -35,4 +37,5 @@ def read_rows(path: Path, is_known: Callable[[str], bool], expected: str) -> Ite
 
 def parse_verdict(word: str) -> bool | None:
     """Return True for a word that includes, False for one that excludes, and None for any other."""
-    return _VERDICTS.get(" ".join(word.casefold().replace("_", " ").replace("non-", "non ").rstrip(".").split()))
+    word = unicodedata.normalize("NFKC", word).casefold().replace("_", " ").replace("non-", "non ")
+    return _VERDICTS.get(" ".join(re.sub(r"[.,]0*$", "", word).split()))

@@ -37,9 +37,8 @@ def loose(cell: str) -> Value:
     return exact(_plain(cell))
 
 
-def label_readers(results: SavedResults, labels: Labels) -> dict[str, Callable[[str], Value]]:
+def label_readers(results: SavedResults, labels: Labels, kinds: Mapping[str, str]) -> dict[str, Callable[[str], Value]]:
     """Return for each field the function that reads a person's cell as `loose` reads ours."""
-    kinds = {key: _kind(results, key) for key in labels.fields}
     units = {key: _plain(results.declared(key).get("unit") or "%") for key, kind in kinds.items() if kind == "number"}
     typed = {_bare(label.cells[key], unit): label.line for label in labels.lines for key, unit in units.items()}
     mark = _decimal_mark(typed, str(labels.path))
@@ -52,7 +51,8 @@ def label_readers(results: SavedResults, labels: Labels) -> dict[str, Callable[[
     return {key: reader(key) for key in kinds}
 
 
-def _kind(results: SavedResults, key: str) -> str:
+def field_kind(results: SavedResults, key: str) -> str:
+    """Return the type that the prompt gave a field, or else the one that its values have."""
     if declared := results.declared(key).get("type"):
         return "number" if declared == "integer" else str(declared)
     cells = {row.cells[key].lower() for row in results.rows} - {""}

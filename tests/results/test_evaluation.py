@@ -120,6 +120,14 @@ def test_numbers_are_compared_as_numbers(write, typed, numbers):
     assert evaluate(folder, typed("paper;efficiency\na;{}\na;{}\n".format(*numbers))).extraction.f1 == 1
 
 
+def test_text_where_a_number_belongs_is_pointed_out(write, typed):
+    score = evaluate(
+        write([cells("a", ("Si", 20))]).folder, typed("paper,efficiency\na,20\na,about 9\na,NA\n")
+    ).extraction
+
+    assert (score.tp, score.fn, [(label.line, label.name) for label in score.not_numbers]) == (1, 1, [(3, "about 9")])
+
+
 def test_one_table_may_label_both_stages(write, typed):
     folder = write([cells("a", ("Si", 20)), cells("b", status="excluded")]).folder
 
