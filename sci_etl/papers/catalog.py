@@ -125,7 +125,7 @@ class Catalog:
         pdfs = sorted((file for file in self.files if file.suffix == ".pdf"), key=_size)
         # The largest goes first to a worker all the same, or the others would be idle while it ends the run.
         yield from self._start([*others, *pdfs[-1:], *pdfs])
-        studies = Studies(self.load_front)
+        studies = Studies(self.load)
         waiting: list[Entry] = []
         for step in self._entries(others):
             if not isinstance(step, Entry):

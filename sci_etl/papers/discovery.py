@@ -17,7 +17,7 @@ HIDDEN = "hidden or system"
 _SYSTEM = frozenset({"__MACOSX", "__pycache__", "Thumbs.db", "desktop.ini", "$RECYCLE.BIN"})
 _RESULTS = frozenset(
     {"papers.csv", "entities.csv", "unverified.csv", "entities.jsonl", "run.json", "report.html", "included.ris"}
-    | {"previous"}
+    | {"needs_full_text.csv", "previous"}
 )
 _PROJECT = frozenset({"sci-etl.yaml", "prompts", "decisions.csv"})
 

@@ -8,6 +8,7 @@ from itertools import pairwise
 
 from .entry import Entry, Study
 from .paper import Paper
+from .stored import OPENING_CHARS
 
 SAME_TEXT, SAME_DOI, SAME_TITLE = "the same text", "the same DOI", "the same title and year"
 
@@ -31,6 +32,7 @@ _GENERIC = frozenset(
 )
 # More studies than this under one DOI make it the DOI of a book of abstracts.
 _MOST_UNDER_ONE_DOI = 4
+_SAMPLES, _SAMPLE_CHARS = 50, 24
 
 
 def title_key(title: str) -> str:
@@ -81,10 +83,10 @@ def _as_kept(entry: Entry) -> tuple[int, int, int]:
 
 
 class Studies:
-    """Entries, grouped as they are admitted. `front` loads an abstract for the rare match that is in doubt."""
+    """Entries, grouped as they are admitted. `load` gives the text for a match that is in doubt."""
 
-    def __init__(self, front: Callable[[Entry], Paper]) -> None:
-        self._front = front
+    def __init__(self, load: Callable[[Entry], Paper]) -> None:
+        self._load = load
         self._by_text: dict[int, Study] = {}
         self._by_title: dict[str, Study] = {}
         self._by_doi: dict[str, list[Study]] = {}
@@ -98,7 +100,7 @@ class Studies:
         # A bare "Editorial" is the same text as any other, and a bare title may return every year.
         by_text = entry.read != "title" or bool(key and not entry.year)
         for study, why in self._matches(entry, key, dated, by_text):
-            if not entry.doi or study.doi in ("", entry.doi):
+            if (not entry.doi or study.doi in ("", entry.doi)) and not self._texts_differ(study.kept, entry):
                 _join(study, entry, why, may_lead)
                 break
         else:
@@ -130,6 +132,17 @@ class Studies:
             self._by_doi.setdefault(entry.doi, []).append(study)
         study.doi = entry.doi
 
+    def _texts_differ(self, one: Entry, other: Entry) -> bool:
+        """Tell full texts with hardly a phrase in common, such as a paper and a supplement that does not say so."""
+        if one.fingerprint == other.fingerprint or not one.read == other.read == "full_text":
+            return False
+        shorter, longer = sorted((self._load(entry).text.replace("\n", " ") for entry in (one, other)), key=len)
+        if len(shorter) < _SAMPLES * _SAMPLE_CHARS:
+            return False
+        step = len(shorter) // _SAMPLES
+        found = sum(shorter[start : start + _SAMPLE_CHARS] in longer for start in range(0, step * _SAMPLES, step))
+        return found < _SAMPLES // 5
+
     def _alike(self, one: Entry, other: Entry) -> bool:
         """Tell two versions of a paper from two papers that were given one DOI, as a meeting's abstracts are."""
         first, second = _words(one.title), _words(other.title)
@@ -144,7 +157,7 @@ class Studies:
         if len(set(first) & set(second)) >= 0.85 * len(set(first) | set(second)):
             return True
         # A title can be translated, misspelt, or taken from the wrong line of a PDF.
-        texts = [_words(f"{paper.abstract} {paper.text}") for paper in map(self._front, (one, other))]
+        texts = [_words(paper.abstract or paper.text[:OPENING_CHARS]) for paper in map(self._load, (one, other))]
         if "".join(first) in "".join(texts[1]) or "".join(second) in "".join(texts[0]):
             return True
         fewer, more = sorted((set(pairwise(words)) for words in texts), key=len)

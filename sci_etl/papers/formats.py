@@ -11,7 +11,7 @@ class Format(NamedTuple):
     suffixes: tuple[str, ...]
     is_export: bool = False
     mark: str = ""
-    """A pattern in the start of a file that tells this format from others with the same suffix. `\\n` starts any line."""
+    """A pattern in the start of a file that tells formats of one suffix apart. `\\n` starts any line."""
 
 
 _WOS_TAB = r"\nPT\t(?:\w\w\t){3}"

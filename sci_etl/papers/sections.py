@@ -17,8 +17,8 @@ REFERENCES_HEADING = re.compile(
 ABSTRACT_LABEL = re.compile(
     r"(?:(?:background|introduction|context|importance|rationale|purpose|aims?|objectives?|(?:study )?design"
     r"|settings?|participants|patients|subjects|materials?|methods?|methodology|interventions?|exposures?|measurements"
-    r"|(?:main )?outcomes?(?: measures?)?|measures|(?:main |principal |key )?(?:results|findings)|discussion|limitations"
-    r"|conclusions?|interpretation|significance|relevance|implications|funding|(?:trial )?registration)"
+    r"|(?:main )?outcomes?(?: measures?)?|measures|(?:main |principal |key )?(?:results|findings)|discussion"
+    r"|limitations|conclusions?|interpretation|significance|relevance|implications|funding|(?:trial )?registration)"
     r"(?:,? and | & | ?/ ?|, )?){1,4}",
     re.I,
 )
@@ -123,9 +123,10 @@ def is_supplement(paper: Paper) -> bool:
         return True
     if paper.read != "full_text":
         return False
-    # Further down, beside an abstract, the words are a journal's link to the supplement.
-    lines = paper.text[:_USUAL_ABSTRACT].split("\n")[: 3 if paper.abstract else 15]
-    if any(map(_SUPPLEMENT_LINE.match, lines)):
+    top = paper.text[:_USUAL_ABSTRACT]
+    if paper.abstract:  # Below an abstract, the words are a journal's link to the supplement.
+        top = top.partition(paper.abstract[:20])[0]
+    if any(map(_SUPPLEMENT_LINE.match, top.split("\n")[:15])):
         return True
     caption = None if paper.abstract else _FIRST_CAPTION.search(paper.text)
     return bool(caption and any(caption.groups()))

@@ -20,7 +20,6 @@ from .limits import MAX_STALL_SECONDS
 from .parsing import parse
 
 _PR_SET_PDEATHSIG = 1
-_NICENESS = 3
 _TICK_SECONDS = 0.2
 
 
@@ -33,8 +32,6 @@ def main() -> None:
     os.dup2(nowhere, 1)
     if sys.platform == "linux":
         import ctypes
-
-        os.nice(_NICENESS)  # Keeping the model busy comes before reading ahead.
 
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
     jobs: queue.SimpleQueue[bytes] = queue.SimpleQueue()

@@ -88,7 +88,7 @@ def _full_line(lines: list[str]) -> float:
         return float("inf")
     # Lines that were wrapped mostly stop in the middle of a sentence.
     long = [line for line in lines[:100] if len(line) >= 0.75 * width]
-    return 0.75 * width if 2 * sum(line[-1] not in ".?!" for line in long) > len(long) else float("inf")
+    return 0.75 * width if 3 * sum(line[-1] not in ".?!" for line in long) > len(long) else float("inf")
 
 
 def _continues(previous: str, line: str, full: float) -> bool:
