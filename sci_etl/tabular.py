@@ -162,11 +162,11 @@ def _text_rows(lines: list[str], start: int, separator: str, width: int) -> Iter
         # A quote opened on a line that a failed row ran over would fail in the same place.
         stop = start + 1 if start + 1 < swallowed_until else len(lines)
         cells, taken = _parse_row(lines, start, stop, separator)
-        if cells is None or (len(cells) < width and separator == "\t") or (taken > 1 and any(cells[width:])):
-            if literal := _unescaped_row(lines[start], separator, width):
-                cells, taken = literal, 1
-            elif cells is None or any(cells[width:]):
-                cells, swallowed_until, taken = None, max(swallowed_until, start + taken), 1
+        if cells is None or (taken > 1 and any(cells[width:])):
+            swallowed_until = max(swallowed_until, start + taken)
+            cells, taken = _unescaped_row(lines[start], separator, width), 1
+        elif separator == "\t" and len(cells) < width and (literal := _unescaped_row(lines[start], separator, width)):
+            cells, taken = literal, 1
         fits = lines[start].count(separator) >= width - 1 if cells is None else len(cells) >= width
         if damaged_at and (fits or start + 1 == len(lines) or (cells is not None and start >= swallowed_until)):
             yield damaged_at, [], _quote_problem(lines, damaged_at, start)

@@ -100,6 +100,8 @@ def _to_html(article: Element) -> None:
         from .tex import tex_to_text
 
         formula.text = tex_to_text(re.sub(r"(?s)\A.*\\begin\{document\}", "", formula.text or ""), is_math=True)
+    for label in select(article, ".//disp-formula/label"):
+        drop(label, f"({text_of(label).strip('()')})")
     for link in list(article.iter("xref")):
         _set_off(link)
     for group in article.iter("tgroup"):

@@ -8,7 +8,7 @@ SUP, END_SUP, SUB, END_SUB = MARKS = "\ufdd0\ufdd1\ufdd2\ufdd3"
 
 _INNERMOST = re.compile(f"([{SUP}{SUB}])([^{MARKS}]*)[{END_SUP}{END_SUB}]")
 _ONE_TERM = re.compile(rf"[-+−]?[\w.,*†‡§′^{MARKS}-]*+\+?|\([^()]*\)|\[[^\[\]]*\]")
-# Indented XML and HTML put a space before a script. Only an isotope's mass belongs to what follows.
+# Indented XML and HTML put a space before a script. A plain raised number may be an isotope's, so it stays apart.
 _DETACHED = re.compile(rf"(?<=\w)\s++(?={SUB}|{SUP}[-−–]\d)")
 _RAISED_ANYWAY = re.compile(r"[®™©°′″'*∗†‡]+")
 _MAX_NESTING = 8
@@ -30,7 +30,7 @@ def settle(text: str) -> str:
 
 
 def _script(match: re.Match[str]) -> str:
-    text = match[2].strip()
+    text = " ".join(match[2].split())
     previous = match.string[max(match.start() - 1, 0) : match.start()]
     after_digit = previous.isdigit()
     before_digit = match.string[match.end() : match.end() + 1].isdigit()
@@ -41,7 +41,7 @@ def _script(match: re.Match[str]) -> str:
         return "°" + gap
     if not text or _RAISED_ANYWAY.fullmatch(text) or (after_digit and text in ("st", "nd", "rd", "th")):
         return text + gap
-    return "^" + grouped(re.sub(r"\s*[-−–‐‑]\s*", "-", text)) + gap
+    return "^" + grouped(re.sub(r" ?[-−–‐‑] ?", "-", text)) + gap
 
 
 def grouped(text: str) -> str:
