@@ -3,7 +3,9 @@
 import re
 from urllib.parse import unquote
 
-_DOI = re.compile(r"10\.\d{4,9}/[^\s\"]+")
+_DOI = re.compile(r"10\.\d{4,9}/[^\s\"]{1,300}")
+_URL_TAIL = re.compile(r"(?:/(?:full|abstract|e?pdf|fulltext)|/)?(?:\?\w+=.*)?$")
+_DASH = re.compile("[‐‑–−]")
 
 
 def find_doi(text: str) -> str:
@@ -11,7 +13,7 @@ def find_doi(text: str) -> str:
     match = _DOI.search(unquote(text))
     if not match:
         return ""
-    doi = match[0].rstrip(".,;:'")
+    doi = _URL_TAIL.sub("", _DASH.sub("-", match[0])).rstrip(".,;:'")
     while doi[-1] in ")]>}" and sum(map(doi.count, ")]>}")) > sum(map(doi.count, "([<{")):
         doi = doi[:-1].rstrip(".,;:'")
     return doi.lower()

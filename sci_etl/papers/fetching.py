@@ -15,7 +15,7 @@ from xxhash import xxh3_128_hexdigest
 from . import digests, limits
 from .discovery import File
 from .document import UnreadableError
-from .formats import EXPORT_SUFFIXES, Format, format_of
+from .formats import Format, format_of
 from .progress import tick
 from .store import Store, draft_of
 from .stored import DamagedError, Listing, Row, Source, read_listing
@@ -48,8 +48,7 @@ class Fetcher:
             status = os.stat(file.path)  # noqa: PTH116
             if not afresh and (contents := self._recall(file, status)):
                 return contents
-            _check(file, status)
-            known = format_of(file.path, file.suffix)
+            known = _checked_format(file, status)
         except (OSError, UnreadableError) as error:
             return _failure(error)
         if _is_small_text(known, status):
@@ -78,10 +77,10 @@ class Fetcher:
             return False
 
     def store_text(self, file: File) -> None:
+        """Store a file if it is a small text, and leave any other alone."""
         with suppress(OSError, UnreadableError):
             status = os.stat(file.path)  # noqa: PTH116
-            _check(file, status)
-            if _is_small_text(known := format_of(file.path, file.suffix), status):
+            if _is_small_text(known := _checked_format(file, status), status):
                 self._fetch(file, known, None, afresh=False)
 
     def _started_workers(self) -> "Workers":
@@ -207,14 +206,16 @@ def _stored_name(file: File, known: Format) -> str:
     return f"{digests.code_version()}-{key}.parsed"
 
 
-def _check(file: File, status: os.stat_result) -> None:
+def _checked_format(file: File, status: os.stat_result) -> Format:
     if not stat.S_ISREG(status.st_mode):
         raise UnreadableError("This is a pipe or a device. Save its content to a file first.")
     if not status.st_size:
         raise UnreadableError("The file is empty (0 bytes). Download or save it again.")
-    limit = limits.MAX_EXPORT_BYTES if file.suffix in EXPORT_SUFFIXES else limits.MAX_PAPER_BYTES
+    known = format_of(file.path, file.suffix)
+    limit = limits.MAX_EXPORT_BYTES if known.is_export else limits.MAX_PAPER_BYTES
     if status.st_size > limit:
-        raise UnreadableError(limits.too_large(limit))
+        raise UnreadableError(f"The file is over its format's limit of {limit // 2**20:,} MB. Split or shrink it.")
+    return known
 
 
 def _check_unchanged(file: File, before: os.stat_result) -> None:

@@ -8,7 +8,3 @@ MAX_STALL_SECONDS = 60
 """How long a reader may go without finishing a page or a record."""
 MAX_LINE_CHARS = 2_000
 """A longer sentence or row goes on in the next line, so that any line fits into a chunk."""
-
-
-def too_large(limit: int) -> str:
-    return f"The file is over the limit of {limit // 2**20:,} MB for its format. Split it, or save a smaller copy."

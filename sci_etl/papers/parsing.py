@@ -6,7 +6,6 @@ from importlib import import_module
 from pathlib import Path
 from typing import BinaryIO
 
-from . import limits
 from .assembly import assemble
 from .digests import environment, part_digest, path_to_text
 from .document import DamagedRecord, Document, UnreadableError
@@ -56,9 +55,6 @@ def _write(document: Document, writer: Writer) -> None:
 def _read(path: Path, known: Format) -> Iterator[Document | DamagedRecord | str]:
     """Yield what the reader gives and, if it stops early or gives nothing, the reason."""
     try:
-        limit = limits.MAX_EXPORT_BYTES if known.is_export else limits.MAX_PAPER_BYTES
-        if path.stat().st_size > limit:
-            raise UnreadableError(limits.too_large(limit))
         items = import_module(f"{__package__}.readers.{known.reader}").read(path)
         first = next(items, None)
         yield first or "The file holds no paper or record. Download or export it again."

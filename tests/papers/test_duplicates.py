@@ -28,6 +28,7 @@ def count(tmp_path, *records):
     [
         ((TITLE, "One.", "10.1234/OAK", 2020), (f"{TITLE}: a trial", "Two.", "https://doi.org/10.1234%2Foak.", 2021)),
         ((TITLE, "", "10.1234/oak"), ("", ABSTRACT, "doi:10.1234/oak")),
+        ((TITLE, "", "10.1234/oak-1"), (TITLE, ABSTRACT, "https://example.org/doi/10.1234/oak–1/full?via=list")),
         ((f"[{TITLE}]", "", "10.1234/oak"), ("Croissance des semis de chêne", "", "10.1234/oak")),
         ((TITLE, ABSTRACT, "10.1234/oak"), ("Wachstum junger Eichen im Schatten", ABSTRACT, "10.1234/oak")),
         ((TITLE, "One.", "10.1234/oak", 2020), ("GROWTH OF ÓAK-SEEDLINGS UNDER SHADE.", "Two.", "", 2020)),

@@ -12,6 +12,7 @@ from .plain import KNOWN_HEADING, RUN_IN, describe
 
 _HEADING_CHARS = 90
 _WIDEST_WRAP = 160
+_LONGEST_PARAGRAPH = 10_000
 _NUMBERED = re.compile(r"(?:\d\d?(?:\.\d\d?)*\.?|[IVX]+\.|#+) +[^\Wa-z\d]")
 _ITEM = re.compile(r"[-*•] |\[\d+\] |\d{1,3}[.)] [A-Z]|(?i:doi|year|published|title|authors?) ?:")
 _RULE = re.compile(r"[-=_*~+|: ]{3,}")
@@ -41,15 +42,17 @@ def read_text(path: Path) -> str:
     start = text[:400].strip("\0")
     if data.startswith((b"%PDF-", b"PK\3\4", b"{\\rtf")) or len(_JUNK.findall(start)) > 5 + len(start) // 20:
         raise UnreadableError("This is not a text file. Give it the suffix of its real format, or save it as text.")
-    return text
+    return text.replace("\0", "")
 
 
 def _runs_on(last: Block, first: Block, page: int) -> bool:
     """Join a paragraph that a page break divided."""
-    if isinstance(last, Paragraph) and isinstance(first, Paragraph) and last.page and first.text[0].islower():
-        last.text += PAGE_BREAK * (page - last.page - last.text.count(PAGE_BREAK)) + first.text
-        return True
-    return False
+    if not (isinstance(last, Paragraph) and isinstance(first, Paragraph) and last.page):
+        return False
+    if not first.text[0].islower() or len(last.text) > _LONGEST_PARAGRAPH:
+        return False
+    last.text += PAGE_BREAK * (page - last.page - last.text.count(PAGE_BREAK)) + first.text
+    return True
 
 
 def _blocks(lines: list[str]) -> list[Block]:
@@ -86,7 +89,7 @@ def _full_line(lines: list[str]) -> float:
     width = lengths[len(lengths) * 9 // 10] if lengths else 0
     if not 30 < width < _WIDEST_WRAP:
         return float("inf")
-    # Lines that were wrapped mostly stop in the middle of a sentence.
+    # Lines that were wrapped often stop in the middle of a sentence.
     long = [line for line in lines[:100] if len(line) >= 0.75 * width]
     return 0.75 * width if 3 * sum(line[-1] not in ".?!" for line in long) > len(long) else float("inf")
 
@@ -115,7 +118,7 @@ def _is_heading(line: str, previous: str, following: str, full: float) -> bool:
         return False
     if _NUMBERED.match(line):
         return not _NUMBERED.match(following) and "," not in line and ". " not in line[6:]
-    is_wordy = line[0].isupper() and line.count(" ") < 8 and not any(map(str.isdigit, line))
+    is_wordy = line[0].isupper() and line.count(" ") < 8 and ". " not in line and not any(map(str.isdigit, line))
     return is_wordy and not previous and (line.isupper() or not following)
 
 
