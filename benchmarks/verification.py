@@ -75,35 +75,39 @@ def alterations(value, rng):
     sign, digits, exponent = value.as_tuple()
     place = rng.randrange(len(digits))
     wrong = (*digits[:place], (digits[place] + rng.randrange(1, 10)) % 10, *digits[place + 1 :])
-    altered = {
-        "digit": Decimal((sign, wrong, exponent)),
-        "point": value.scaleb(rng.choice([-3, -1, 1, 3])),
-        "sign": -value,
-        "cut": Decimal((sign, digits[1:] or digits, exponent)),
-        "rounded": round(value, max(0, -exponent - 1)),
-        "swapped": Decimal((sign, (*digits[1::-1], *digits[2:]), exponent)),
-    }
-    return {kind: other for kind, other in altered.items() if other != value}
+    altered = [
+        Decimal((sign, wrong, exponent)),
+        value.scaleb(rng.choice([-3, -1, 1, 3])),
+        -value,
+        Decimal((sign, digits[1:] or digits, exponent)),
+        round(value, max(0, -exponent - 1)),
+        Decimal((sign, (*digits[1::-1], *digits[2:]), exponent)),
+    ]
+    return [other for other in altered if other != value]
 
 
 async def measeval(records, show):
     prompt, rng, counts = prompt_for("{value: number}"), random.Random(0), Counter()
     for record in records:
         text = re.sub(r"(?<=[a-z)%]{2}\.) (?=[A-Z])", "\n", record["abstract"])
+        printed = {value for word in text.split() for value in true_values(word)} | set(true_values(text))
         for span in (entity for entity in record["entities"] if entity["type"] == "Quantity"):
             for value in true_values(span["text"]):
                 passed = bool(await check(prompt, text, span["start"], float(value)))
                 counts.update({"true": 1, "passed": passed})
                 if show and not passed:
                     print("  lost", value, "|", text[max(0, span["start"] - 20) : span["end"] + 20])
-                for kind, other in alterations(value, rng).items():
+                for other in alterations(value, rng):
                     row = await check(prompt, text, span["start"], float(other))
                     counts.update({"altered": 1, "stopped": not row})
-                    if show and row:
-                        at = row.quote.find(row.printed[0])
-                        print("  let through", kind, value, other, "|", row.quote[max(0, at - 20) : at + 20])
+                    if other not in printed:
+                        counts.update({"absent": 1, "absent stopped": not row})
+                        if show and row:
+                            print("  let through", other, "for", value, "|", row.printed, row.quote)
     return (
-        f"true numbers passed {share(counts, 'passed', 'true')}; altered stopped {share(counts, 'stopped', 'altered')}"
+        f"true numbers passed {share(counts, 'passed', 'true')}; "
+        f"altered stopped {share(counts, 'stopped', 'altered')}; "
+        f"of those that the paragraph does not print elsewhere {share(counts, 'absent stopped', 'absent')}"
     )
 
 

@@ -7,11 +7,15 @@ from dataclasses import dataclass
 from .fields import Amount, Field, MisfitError, in_unit
 from .numbers import Number, find_number
 from .passages import Passage
+from .patterns import Pattern
 from .qualifiers import qualifier
 from .units import Unit, convert, is_known, parse_unit, units_after, units_named
 
 _SEVERAL = "could be in several units of the quote"
 _UNIT_REACH = 60
+_SCALE = Pattern(
+    r"(?:[×x] ?)?\b10(?:\^[-−]?[0-9]+|[−⁻][0-9¹²³⁴-⁹]+\b|[²³⁴-⁹])|× ?10+\b|\b(?:thousands|millions|billions)\b"
+)
 _TEMPERATURES = ((("K", 1),), (("degC", 1),), (("degF", 1),))
 _DIFFERENCE = (
     r"(?:\bby|(?:difference|increase|decrease|rise|drop|change|shift)s? (?:of|was|is)|Δ\w* ?=|±)\W*(?:about )?$"
@@ -34,8 +38,12 @@ def find_amount(amount: Amount, field: Field, passage: Passage, positions: Seque
     sightings = []
     problem = "is not in the quote"
     for position in positions:
-        for line in passage.with_head(position):
-            for number in find_number(line, amount.value, uses_comma):
+        lines = passage.with_head(position)
+        for line in lines:
+            numbers = find_number(line, amount.value, uses_comma)
+            if amount.unit and len(numbers) > 1:
+                numbers = [each for each in numbers if amount.unit in dict(units_after(line, each.end))] or numbers
+            for number in numbers:
                 value, end = amount.value, number.end
                 if field.unit:
                     try:
@@ -43,7 +51,7 @@ def find_amount(amount: Amount, field: Field, passage: Passage, positions: Seque
                     except MisfitError as error:
                         problem = str(error)
                         continue
-                flag = qualifier(line, number, end, uses_comma)
+                flag = qualifier(line, number, end, uses_comma) or _scale_in_head(lines, line, number)
                 sightings.append(Sighting(line[number.start : number.end], position, value, flag))
     if len(sightings) < 2:
         return sightings[0] if sightings else problem
@@ -77,21 +85,36 @@ def _converted(
     return value, end
 
 
+def _labels(head: Sequence[str], row: str, number: Number) -> tuple[list[str], list[str]]:
+    """The header cells above a number in a table, and the other text that may speak of it."""
+    column = row.count("|", 0, number.start)
+    above = [text.split("|")[column].strip() for text in head if 0 < text.count("|") == row.count("|")]
+    if not above:
+        return [], list(head)
+    return above, [row.partition("|")[0].strip(), *(text for text in head if "|" not in text)]
+
+
+def _scale_in_head(lines: Sequence[str], line: str, number: Number) -> str:
+    """A header such as `σ × 10^3` multiplies its column or divides it, as the authors please."""
+    if len(lines) == 1 or line is not lines[0]:
+        return ""
+    above, others = _labels(lines[1:], line, number)
+    scale = next(filter(None, map(_SCALE.search, above + others)), None)
+    return f"scaled ({scale[0]})" if scale else ""
+
+
 def _units_around(
     line: str, number: Number, target: Unit, passage: Passage, position: int, positions: Sequence[int]
 ) -> list[Unit]:
     """The units for a number that has none of its own: its column's, else those that its row or quote name."""
-    head = passage.with_head(position)[1:]
-    column = line.count("|", 0, number.start)
-    headers = [text.split("|") for text in head if "|" in text and text.count("|") == line.count("|")]
-    for cells in reversed(headers):
-        if units := units_named(cells[column].strip()):
+    above, others = _labels(passage.with_head(position)[1:], line, number)
+    for cell in reversed(above):
+        if units := units_named(cell):
             return units[-1:]
-    if headers:  # The other columns' units say nothing about this one.
-        others = [line.partition("|")[0], *(text for text in head if "|" not in text)]
-    else:
-        others = [line[max(0, number.start - _UNIT_REACH) : number.start]]
-        if not re.match(r"\s?[^\W\d]", line[number.end : number.end + 2]):  # A table that was read as plain lines.
-            others += [*head, *(passage.texts[each] for each in positions if each < position)]
+    if not above:
+        # A number with no word after it may be in a table that was read as plain lines.
+        is_cell = not re.match(r"\s?[^\W\d]", line[number.end : number.end + 2])
+        others += [passage.texts[each] for each in positions if is_cell and each < position]
+        others.append(line[max(0, number.start - _UNIT_REACH) : number.start])
     named = [unit for text in others for cell in text.split("|") for unit in units_named(cell.strip())]
     return [unit for unit in dict.fromkeys(named) if convert(1, unit, target) is not None]

@@ -49,6 +49,10 @@ def read_entities(text: str) -> list[dict[str, Any]]:
         raise RejectedError("the answer holds entity lists that disagree")
     if not all(isinstance(entity, dict) for entity in lists[0]):
         raise RejectedError("the entity list holds something other than JSON objects")
+    try:
+        orjson.dumps(lists[0])
+    except orjson.JSONEncodeError:
+        raise RejectedError("the entities are nested too deeply") from None
     return lists[0]
 
 
@@ -85,7 +89,7 @@ def _json_values(text: str) -> list[Any]:
     text = _UNWRITABLE.sub(lambda found: found[1] or "", _without_thoughts(text))
     if not text.strip():
         raise RejectedError("the answer is empty")
-    decoder = json.JSONDecoder(strict=False, parse_constant=str, object_pairs_hook=_object)
+    decoder = json.JSONDecoder(strict=False, parse_constant=str, parse_int=_integer, object_pairs_hook=_object)
     values = []
     position = 0
     while start := _JSON_START.search(text, position):
@@ -95,6 +99,10 @@ def _json_values(text: str) -> list[Any]:
             raise RejectedError("the answer is not valid JSON, or is cut off") from None
         values.append(value)
     return values
+
+
+def _integer(digits: str) -> float:
+    return int(digits) if len(digits) < 19 else float(digits)
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

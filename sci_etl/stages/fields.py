@@ -173,9 +173,11 @@ def _read_amount(given: Any, has_unit: bool, uses_comma: UsesComma) -> Amount:
     if not numbers or abs(numbers[0].value) >= 1e300:
         raise MisfitError("is not a number")
     first = numbers[0]
+    units = units_after(given, first.end) if has_unit or len(numbers) > 1 else []
     for other in numbers[1:]:
-        is_aside = "(" in given[first.end : other.start] or other.start < first.end
-        if not is_aside and not qualifier(given, other, other.end, uses_comma):
+        gap = given[first.end : other.start]
+        is_aside = "(" in gap or " at " in gap or other.start < first.end
+        is_exponent = bool(units) and other.end == units[0][1]
+        if not (is_aside or is_exponent or qualifier(given, other, other.end, uses_comma)):
             raise MisfitError("holds more than one number")
-    units = units_after(given, first.end) if has_unit else ()
-    return Amount(first.value, next((unit for unit, _ in units if is_known(unit)), None))
+    return Amount(first.value, next((unit for unit, _ in units if has_unit and is_known(unit)), None))

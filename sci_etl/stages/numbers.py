@@ -16,19 +16,21 @@ _NEGATIVE = rf"\s?{DASH}\s?[0-9]{{1,2}}(?![0-9]|[{_MARKS}][0-9]+[^0-9,])"
 _DOT_TEN = rf"[·∙⋅]10(?:{_RAISED}|{DASH}[0-9]{{1,2}}(?![0-9]|[·∙⋅][0-9]))"
 # Copied text often loses the raising, so `× 1013` is ten to the 13th.
 _TIMES_TEN = rf"(?:\s?[×xX*✕]\s?|\s[·∙⋅]\s)10(?:{_RAISED}|{_NEGATIVE}|\s?[1-9][0-9]?(?![0-9]))|{_DOT_TEN}"
+# The digits with their separators; then a factor of ten, or the exponent of a ten that stands alone.
 _NUMERAL = Pattern(
     rf"([0-9](?:(?<![A-Za-z^].)(?<![A-Za-z]{DASH}.)(?<!0)[0-9]{{0,2}}(?:[{_SPACES}'’][0-9]{{3}}(?![0-9]))+|[0-9]*)"
     rf"(?:(?!{_DOT_TEN})[{_MARKS}][0-9]+)*)"
     rf"(?:({_TIMES_TEN}|[eE][{DASHES}+]?[0-9]{{1,3}}(?![0-9A-Za-z]))"
     rf"|(?<=10)(?<![0-9{_MARKS}]10)({_RAISED}|{DASH}(?:10|[1-9])(?![0-9]|[{DASHES}{_MARKS}][0-9])))?"
 )
+# A factor that a number shares with the next, as in `(1.2 ± 0.1) × 10^3`, or one in words.
 _SCALE = Pattern(
     rf"(?:\s?(?:±|{DASH}|to|and)\s?[0-9][0-9{_MARKS}]*?)?\)?(?:({_TIMES_TEN})|[ -](thousand|million|billion|trillion))"
 )
 _SCALE_WORDS = {"thousand": 3, "million": 6, "billion": 9, "trillion": 12}
 _GROUPED = Pattern(r"[0-9]{1,3}(?:(?:,[0-9]{3})+(\.[0-9]+)?|(?:\.[0-9]{3})+(,[0-9]+)?)")
 _PLAIN = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻·∙⋅" + DASHES, "0123456789-..." + "-" * len(DASHES), _SPACES + "'’")
-_CITATION = Pattern(rf"\[[1-9][0-9]{{0,2}}(?:(?:, ?|{DASH})[1-9][0-9]{{0,2}})*\]")
+_CITATION = Pattern(rf"\[ ?[1-9][0-9]{{0,2}}(?: ?[{DASHES},] ?[1-9][0-9]{{0,2}})* ?\]")
 _BEFORE_POINT = f" ([=<>≤≥±~|{DASHES}"
 _PREFIXES = ("pH", "ca.", "approx.", "USD", "EUR")
 _LABELS = ("fig", "figs", "figure", "table", "eq", "equation", "ref", "refs", "section")
@@ -56,14 +58,20 @@ class Number:
 
 def uses_decimal_comma(text: str) -> bool:
     """Settle a paper's decimal mark from the numbers that can be read in only one way."""
-    commas = sum(_stands_alone(text, comma.start()) for comma in _DECIMAL_COMMA.finditer(text))
-    return commas > 0 and commas > sum(1 for _ in _DECIMAL_POINT.finditer(text))
+    commas = sum(_weight(text, comma.start(), comma.end()) for comma in _DECIMAL_COMMA.finditer(text))
+    return commas >= 1 and commas > sum(1 for _ in _DECIMAL_POINT.finditer(text))
 
 
-def _stands_alone(text: str, comma: int) -> bool:
-    """Citations such as `shown12,13` and `[12,13]` say nothing about the decimal mark."""
-    before = text[max(0, comma - 8) : comma].rstrip("0123456789")
-    return before[-1:] in " \n(=<>±−" and not before.endswith((". ", ", "))
+def _weight(text: str, comma: int, end: int) -> float:
+    """How far digits around a comma speak for decimal commas. Lists such as `shown12,13` or `groups 1,2` don't."""
+    before = text[max(0, comma - 8) : comma]
+    lead = before.rstrip("0123456789")
+    if lead[-1:] not in " \n(=<>±−" or lead.endswith((". ", ", ")):
+        return 0
+    whole, fraction = int(before[len(lead) :]), int(text[comma + 1 : end])
+    if not 0 < whole < fraction or text[end : end + 2].strip().startswith(("%", "±", "°")):
+        return 1
+    return 0 if fraction == whole + 1 else 0.5
 
 
 def significant_digits(value: float) -> str:
@@ -200,7 +208,7 @@ def _is_citation(line: str, start: int) -> bool:
 
 
 def _ends_with_minus(before: str) -> bool:
-    return before.endswith("−") or before[:-1].rstrip().endswith(("=", "(", "<", ">", "|", "[", " to"))
+    return before.endswith("−") or before[:-1].rstrip().endswith(("=", "(", "<", ">", "|", "[", " to", " of", " was"))
 
 
 def _after_dash(line: str, before: str, start: int, end: int) -> tuple[str | None, int]:

@@ -8,15 +8,27 @@ from .numbers import UsesComma, significant_digits, uses_decimal_comma, without_
 from .spelling import first_word
 from .words import find_exact, find_folded, fold, squash
 
+_SEARCHES_BEFORE_INDEX = 200
+
 
 class Source(Lines):
     """A whole paper."""
+
+    _searches = 0
 
     def uses_comma(self) -> bool:
         return self._uses_comma
 
     def holds(self, value: str) -> bool:
+        self._searches += 1
+        if self._searches > _SEARCHES_BEFORE_INDEX and not self._fragments.issuperset(_fragments(squash(fold(value)))):
+            return False
         return find_exact(self.text, value) >= 0 or find_folded(*self._folded, value) is not None
+
+    @cached_property
+    def _fragments(self) -> set[str]:
+        """Rules out most absent values at once, so that a long paper is not read through for each of many rows."""
+        return set(_fragments(self._folded[1]))
 
     @cached_property
     def _uses_comma(self) -> bool:
@@ -38,10 +50,9 @@ class Passage:
         self._body = body
 
     def holds(self, value: str) -> bool:
-        """Whether a text value is anywhere in the paper."""
-        return (len(self.source.text) > len(self._body) and find_exact(self._body, value) >= 0) or self.source.holds(
-            value
-        )
+        """Whether a text value is anywhere in the paper. In a long one, this chunk is the place to look first."""
+        is_long = len(self.source.text) > len(self._body)
+        return (is_long and find_exact(self._text, value) >= 0) or self.source.holds(value)
 
     def with_head(self, position: int) -> Sequence[str]:
         """A line, and then the caption and header of the table that it is in."""
@@ -90,12 +101,20 @@ class Passage:
             yield from _lines_with(self._body, first_word(int(value))[1:])
 
     @cached_property
+    def _text(self) -> str:
+        return "\n".join(self.texts)
+
+    @cached_property
     def _squashed(self) -> str:
         return squash(fold("\0".join(self.texts))).replace("\0", "\n")
 
     @cached_property
     def _unmarked(self) -> str:
-        return without_marks("\n".join(self.texts))
+        return without_marks(self._text)
+
+
+def _fragments(text: str) -> Iterator[str]:
+    return (text[start : start + 5] for start in range(len(text) - 4))
 
 
 def _lines_with(text: str, needle: str) -> Iterator[int]:

@@ -99,7 +99,7 @@ class Prompt(_FrontMatter):
     @classmethod
     def parse(cls, text: str, name: str = "prompt") -> Self:
         """Read the text of a prompt file. `name` stands for the file in errors."""
-        clean = unicodedata.normalize("NFC", re.sub("[\0\ufeff\ud800-\udfff]", "", text))
+        clean = unicodedata.normalize("NFC", re.sub("[\0\ufeff\ud800-\udfff]", "", text)).replace("\xa0", " ")
         lines = [line.rstrip() for line in clean.splitlines()]
         settings, body = _front_matter(lines, name)
         instructions = "\n".join(body).strip()

@@ -65,14 +65,14 @@ _FACTOR = Pattern(
     rf"(?P<join>\s?/\s?\(?|\sper\s|\s?[·∙⋅•*×]\s?|[.\s]|{DASH}|)"
     r"(?P<word>(?:wt|mol|vol|at)\.?\s?%|per\s?cent|(?:[°º˚◦∘]|\^o|deg(?:rees?)?)\s?(?:Celsius|[CF])(?![a-z])|mm Hg"
     r"|[%‰°℃]|[A-Za-zμµΩΩÅÅ]{1,20})"
-    rf"(?P<power>\s?\^[({{]{DASH}?[0-9]+[)}}]|(?:\s?\^|\*\*|\s(?=−[1-4]\b))?{DASH}?[0-9]+|⁻?[¹²³⁴])?"
+    rf"(?P<power>\s?\^[({{]{DASH}?[0-9]+[)}}]|\s?{DASH}\s?[1-4]\b(?![.,·][0-9])|(?:\s?\^|\*\*)?{DASH}?[0-9]+|⁻?[¹²³⁴])?"
 )
 _SHARED_UNIT = Pattern(
     rf"(?:(?:\s?(?:±|\+/-|{DASH}|[~∼×x/]|,(?: and| or)?|and|or|to|vs\.?|versus)\s?(?:about |[~∼≈<>]|{DASH})?"
     rf"[0-9][0-9.,·]*(?<![.,])(?:\^{DASH}?[0-9]+)?|\s?\([0-9][{DASHES}0-9.,·±\s]*\)|\)| [0-9]{{3}}\b){{1,24}}"
     r"|\s(?:thousand|million|billion))"
 )
-_BRACKETED = Pattern(r"(?:[(\[]|[,/] |\bin )")
+_BRACKETED = Pattern(r"(?<![a-z])[(\[]|[,/] |\bin ")
 
 
 class Unit(NamedTuple):
@@ -163,7 +163,7 @@ def _unit(powers: dict[str, int], tens: int) -> Unit:
 
 def _starts_range(text: str, factor: re.Match[str]) -> bool:
     """Whether the dash in `°C–700 °C` or `V–1.2 V` leads to a second number rather than an exponent."""
-    if factor["power"][0] not in DASHES:
+    if factor["power"].lstrip()[0] not in DASHES:
         return False
     again = rf"(?:[.,·][0-9]+)?\s?[^\s0-9]?{re.escape(factor['word'][-2:])}(?![A-Za-z]|{DASH}[0-9])"
     return factor["word"] == "%" or bool(re.match(again, text[factor.end() :]))
@@ -196,7 +196,8 @@ def units_after(line: str, position: int) -> list[tuple[Unit, int]]:
 def units_named(text: str) -> list[Unit]:
     """Return the units that a header or caption names, as in `Power (mW cm−2)`, `T / K` or `Dose, mg`."""
     units = []
-    for start in (0, *(opening.end() for opening in _BRACKETED.finditer(text))):
+    text = f"({text})" if len(text) > 1 or text == "%" else ""  # A lone letter names a sample more often than a unit.
+    for start in (opening.end() for opening in _BRACKETED.finditer(text)):
         rest = text[start : start + 40]
         for unit, end in read_units(rest)[:1]:
             if rest[end : end + 2].strip()[:1] in ")]|,;." and _is_common(unit):

@@ -19,6 +19,8 @@ MAX_CITED = 5
 MAX_SEARCHED = 200
 """How many lines with one of its values are tried for a row whose citation fails."""
 
+_ANY = Field.model_construct()
+
 
 @dataclass(slots=True)
 class _Claim:
@@ -131,16 +133,13 @@ def _read_free(entity: Mapping[str, Any]) -> tuple[dict[str, Any], list[_Claim]]
     return values, claims
 
 
-_ANY = Field.model_construct()
-
-
 def _free_value(leaf: Any) -> str | Amount | None:
     if leaf is None or isinstance(leaf, bool):
         return None
+    if isinstance(leaf, str) and re.fullmatch(r"-?[0-9]{1,15}(?:\.[0-9]+)?", leaf):
+        return Amount(float(leaf))
     if isinstance(leaf, str):
-        return (
-            Amount(float(leaf)) if re.fullmatch(r"-?[0-9]{1,15}(?:\.[0-9]+)?", leaf) else " ".join(leaf.split()) or None
-        )
+        return " ".join(leaf.split()) or None
     return Amount(leaf) if abs(leaf) < 1e300 else str(leaf)
 
 

@@ -74,7 +74,9 @@ def test_an_unclear_verdict_is_rejected_without_being_quoted(text):
         '{"entities": []} {"entities": [{"a": 1}]}',
         '{"entities": []} or rather {"entities": [{"a": 1}',
         '{entities: [{"a": 1}], more: [{"a"',
+        '{"entities": [{"a": ' + "[" * 900 + "]" * 900 + "}]}",
     ],
+    ids=lambda text: text[:50],
 )
 def test_a_missing_or_broken_entity_list_is_rejected(text):
     with pytest.raises(RejectedError):

@@ -58,6 +58,8 @@ def holds(text, value):
         ("Foi 1,037 V, com 21,3% e 0,5 mg", 1.037, [1037]),
         ("Foram 1.037 casos, com 21,3% e 0,5 mg", 1037, [1.037]),
         ("As shown12,13 and in [4,5] and (6,7), 1,037 cells failed.", 1037, [1.037, 12, 12.13]),
+        ("In groups 1,2 and figures 3,5 there were 1,037 cells.", 1037, [1.037]),
+        ("a slope of – 0.68", -0.68, [0.68]),
         ("x = 0.5,0.7 and 0.9", 0.7, [0.57]),
         ("MAPbI3 gave 20 mA cm−2 and IL-6 rose", 20, [3, 2, -2, 6, -6]),
         ("Sr0.5Ba0.5O3 at 20 mA/cm^2", 20, [0.5, 5, 2, 3]),

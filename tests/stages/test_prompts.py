@@ -1,4 +1,6 @@
 import asyncio
+import re
+from pathlib import Path
 
 import pytest
 
@@ -137,6 +139,14 @@ def test_a_mistake_in_the_folder_is_named(tmp_path, files, words):
         (tmp_path / name).write_text(text)
     with pytest.raises(UsageError, match=words):
         load_prompts(tmp_path if files else tmp_path / "missing")
+
+
+def test_the_manuals_examples_load(tmp_path):
+    manual = (Path(__file__).parents[2] / "docs" / "prompts.md").read_text(encoding="utf-8")
+    for stage, text in zip(("extraction", "relevance"), re.findall("```markdown\n(.*?)```", manual, re.S), strict=True):
+        (tmp_path / f"{stage}.md").write_text(text, encoding="utf-8")
+    prompts = load_prompts(tmp_path)
+    assert (prompts.relevance.votes, len(prompts.extraction.fields)) == (3, 5)
 
 
 def test_only_relevance_is_needed_and_other_files_are_ignored(tmp_path):

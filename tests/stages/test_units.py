@@ -71,6 +71,8 @@ def test_code_converts_from_the_printed_unit(check, unit, printed, value, drops_
         ("W/cm^2", "It gave 850 mW cm−212 before.", 850, 0.85),
         ("W/cm^2", "At 800 °C it gave 800 mW cm−2.", 800, 0.8),
         ("W/cm^2", "Its power (mW cm−2) was 850 at best.", 850, 0.85),
+        ("W/cm^2", "It gave 850 mW cm -2 at 700 °C.", "850 mW cm -2 at 700 °C", 0.85),
+        ("mV", "It went 1 V - 2 V.", 1, 1000),
         ("μm", "A 500-nm-thick film.", 500, 0.5),
         ("K", "It ran at 800 °C12,13.", 800, 1073.15),
         ("g", "They took 10 mg per day.", "10 mg", 0.01),
@@ -133,6 +135,7 @@ def test_a_flag_shows_the_printed_unit(check, text, given, flag):
         (["Table 1. Cells.", "Property | A | B"], "Power [mW/cm2] | 400 | 850", 0.85),
         (["Table 1. Cells.", "Cell | Power (mW cm−2) | Hours"], "A | 400 | 850", None),
         (["Table 1. Cells.", "Cell | Power (mW cm−2) | T (°C)"], "A | 400 | 850", None),
+        (["Table 1. Power (mW cm−2).", "Cell | A | V"], "S | 850 | 400", 0.85),
         (["Table 1. Cells.", "Cell | Power (10^-3 W cm−2)"], "A | 850", None),
     ],
 )
@@ -140,6 +143,20 @@ def test_a_cell_takes_the_unit_of_its_own_column(check, head, row, value):
     paper = Paper(text="\n".join([*head, row]), layout=Layout(tables=[(0, 2, 3)]))
     found = check("W/cm^2", paper, 850, [3])
     assert (None if found.problem else found.values["x"]) == value
+
+
+def test_a_factor_in_a_columns_header_is_flagged(check):
+    text = "Cell | σ × 10^3 (S/cm) | Other (S/cm)\nA | 4.2 | 0.5"
+    paper = Paper(text=text, layout=Layout(tables=[(0, 1, 2)]))
+    assert [list(check("S/cm", paper, value, [2]).flags) for value in (4.2, 0.5)] == [["x: scaled (× 10^3)"], []]
+
+
+def test_a_table_read_as_plain_lines_needs_its_header_cited(check):
+    text = "Cell Power (mW cm−2) T (°C)\nA 850 0.7"
+    assert (check("W/cm^2", text, 850, [1, 2]).values["x"], check("W/cm^2", text, 850, [2]).problem) == (
+        0.85,
+        "x: 850 has no unit in the quote",
+    )
 
 
 def test_a_change_of_prefix_does_not_load_pint():

@@ -104,6 +104,12 @@ def test_text_matches_as_whole_words_however_it_is_set(extract, text, value, is_
     assert bool(extract("{a: text}", f"Intro.\n{text}", {"a": value, "evidence": [1]}).rows) == is_there
 
 
+def test_text_is_judged_alike_however_many_rows_there_are(extract):
+    absent = [cell(f"Absent{n}", 18.2, 3) for n in range(300)]
+    found = extract(FIELDS, PAPER, *absent, cell("mapbi 3", 18.2, 3))
+    assert (len(found.rows), len(found.unverified)) == (1, 300)
+
+
 def test_booleans_choices_and_derived_values_need_only_a_quote(extract):
     fields = "{own: boolean, gas: [NO, N2], note: {type: text, derived: true}, n: {type: integer, derived: true}}"
     entity = {"own": "Yes", "gas": "no", "note": "My words", "n": "4"}
