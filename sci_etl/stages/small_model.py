@@ -20,8 +20,10 @@ def screening_prompt(paper_text: str) -> str:
 def extraction_system(instructions: str, fields: str, examples: Sequence[tuple[str, str]]) -> str:
     parts = [
         instructions,
-        f"Fields:\n{fields}" if fields else "",
-        'Copy values exactly as the text prints them. Answer in JSON: {"entities":[...]}',
+        fields and f"Fields:\n{fields}",
         *(f"Example text:\n{text}\nAnswer:\n{answer}" for text, answer in examples),
+        "Now do this for the user's text alone. List only what clearly fits the task. "
+        "Copy each value as it is printed, with no words around it. "
+        'Answer in JSON, with {"entities":[]} if nothing fits.',
     ]
     return "\n\n".join(filter(None, parts))

@@ -79,7 +79,7 @@ def _download(staging: Path, on_progress: Progress) -> None:
 
     class Bar(tqdm):  # type: ignore[type-arg]
         def display(self, *_: Any, **__: Any) -> None:
-            on_progress("Downloading the model", done + self.n, DOWNLOAD_BYTES)
+            on_progress("Downloading the model", done + int(self.n), DOWNLOAD_BYTES)
 
     for name, digest in FILE_DIGESTS.items():
         path = _download_file(name, staging, partial(Bar, file=io.StringIO(), disable=False))
