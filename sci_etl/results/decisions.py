@@ -1,20 +1,24 @@
 """`decisions.csv`: a person's verdicts, which overrule the model's. The file is only ever read."""
 
+from __future__ import annotations
+
 import json
 import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple, Protocol, Self
+from typing import TYPE_CHECKING, NamedTuple, Protocol, Self
 
 from sci_etl.errors import UsageError
 from sci_etl.files import write_atomically
 from sci_etl.papers.entry import Entry
-from sci_etl.tabular import TableRow
 
 from .identity import Identity
 from .user_tables import parse_verdict, read_rows
+
+if TYPE_CHECKING:
+    from sci_etl.tabular import TableRow
 
 COLUMNS = ("paper", "decision", "note", "doi", "title")
 _EXPECTED = "It needs the columns paper, decision and note; doi and title are optional."

@@ -41,8 +41,9 @@ def _asset(name: str) -> bytes:
 
 
 def _block(kind: bytes, data: object) -> bytes:
-    # With no "<" left, no text can close the element.
-    return b'<script type="application/json" class="%s">%s</script>\n' % (kind, to_json(data).replace(b"<", rb"\u003c"))
+    # With no "<" or "&" left, nothing is markup. Chromium parses a template faster than a script element.
+    text = to_json(data).replace(b"<", rb"\u003c").replace(b"&", rb"\u0026")
+    return b'<template class="%s">%s</template>\n' % (kind, text)
 
 
 def _paper(outcome: Outcome, columns: Columns, start: Path) -> tuple[object, ...]:

@@ -1,7 +1,8 @@
 // The results, and the few helpers that every part of the page uses.
 "use strict";
 
-const blocks = (kind) => [...document.querySelectorAll(`script.${kind}`)].map((node) => JSON.parse(node.textContent));
+const blocks = (kind) =>
+  [...document.querySelectorAll(`template.${kind}`)].map((node) => JSON.parse(node.content.textContent));
 const [run] = blocks("run");
 const fields = run.columns.map(([key, name], index) => ({ name, index, ...run.fields?.[key] }));
 const entities = [];

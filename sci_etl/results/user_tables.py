@@ -1,14 +1,19 @@
 """What the tables that people type have in common: errors that name the line, and words for yes and no."""
 
+from __future__ import annotations
+
 import re
 import unicodedata
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from sci_etl.errors import UsageError
-from sci_etl.tabular import TableError, TableRow, read_table
 
 from .cells import cell_text
+
+if TYPE_CHECKING:
+    from sci_etl.tabular import TableRow
 
 _YES = "include included incl in yes y true t 1 relevant eligible accept accepted keep"
 _NO = "exclude excluded excl out no n false f 0 irrelevant ineligible reject rejected"
@@ -20,6 +25,8 @@ _VERDICTS = {
 
 def read_rows(path: Path, is_known: Callable[[str], bool], expected: str) -> Iterator[TableRow]:
     """Yield a table's rows, or raise UsageError. `expected` says which columns the table should have."""
+    from sci_etl.tabular import TableError, read_table  # Slow to import, and most runs read no table.
+
     try:
         for row in read_table(path, is_known):
             if row.problem:

@@ -89,7 +89,7 @@ def test_the_flow_and_the_methods_account_for_every_record(page, show):
 
 
 def test_text_from_papers_and_models_stays_text(page, show):
-    text = "</script><!--<script><img src=x onerror=\"document.title='run'\"> <!-- results --> $& \u2028"
+    text = "</template><!--<img src=x onerror=\"document.title='run'\"> <!-- results --> $& &quot; \u2028"
     row = Row({text: text}, text, 1, text, [text], text, [text])
     outcome = included(text, row, row, title=text, doi=text, flags=[text], unverified=[row])
     show([outcome], fields={}, model=text, stages={text: {"prompt": text}})
