@@ -11,7 +11,7 @@ from .parameters import Json
 from .wording import counted
 
 
-def init(folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="Where to write it.")] = Path()) -> None:
+def init(folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to write it.")] = Path()) -> None:
     """Write a config, prompts and sample papers, ready to run. Overwrites nothing.
 
     Example: sci-etl init my-review
@@ -29,7 +29,7 @@ def init(folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="Where to 
 
 
 def read(
-    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Papers, exports or folders.")],
+    files: Annotated[list[Path], typer.Argument(metavar="FILE", help="Papers, exports or folders.")],
     as_json: Json = False,
 ) -> None:
     """Print the text that the model would be given, for every record.

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 def run(
     papers: Annotated[
-        list[str] | None, Argument(metavar="[PAPERS]...", help="Folders or files. Default: papers, else sample_papers.")
+        list[str] | None, Argument(metavar="PAPERS", help="Folders or files. Default: papers, else sample_papers.")
     ] = None,
     prompts: Annotated[str | None, Option(metavar="DIR", help="The prompts folder. Default: prompts.")] = None,
     out: Annotated[str | None, Option(metavar="DIR", help="The results folder. Default: results.")] = None,

@@ -13,7 +13,7 @@ from pyreqwest.compatibility.httpx import HttpxTransport
 from pyreqwest.exceptions import PyreqwestError
 
 from .endpoint import Endpoint
-from .errors import EndpointError, LostReplyError, UnreachableError
+from .errors import EndpointError, LostReplyError, TransientError, UnreachableError
 from .failures import read_failure
 
 CONNECT_SECONDS = 10
@@ -43,12 +43,10 @@ class Connection:
                     await response.aread()
                 finally:
                     await response.aclose()
-        except (httpx.ConnectError, httpx.ConnectTimeout) as error:
-            raise UnreachableError(self._cause(error)) from None
         except TimeoutError:
             raise LostReplyError(f"no whole reply within the timeout of {self._timeout:g} s") from None
         except (httpx.HTTPError, PyreqwestError) as error:
-            raise LostReplyError(f"the connection broke: {self._cause(error)}") from None
+            raise self._failure(error) from None
         if not response.is_success:
             raise read_failure(self._endpoint, response.status_code, response.headers, parse_json(response.content))
         return response
@@ -56,9 +54,14 @@ class Connection:
     async def aclose(self) -> None:
         await self._transport.aclose()
 
-    def _cause(self, error: BaseException) -> str:
-        causes = (getattr(error.__cause__ or error, "details", None) or {}).get("causes")
-        return self._endpoint.scrub(causes[-1]["message"] if causes else str(error))
+    def _failure(self, error: BaseException) -> TransientError:
+        details = getattr(error.__cause__ or error, "details", None) or {}
+        causes = [cause["message"] for cause in details.get("causes") or ()] or [str(error)]
+        cause = self._endpoint.scrub(causes[-1])
+        # The transport raises ConnectError for a connection that drops later, too.
+        if isinstance(error, httpx.ConnectTimeout) or "client error (Connect)" in causes:
+            return UnreachableError(cause)
+        return LostReplyError(f"the connection broke: {cause}")
 
 
 def parse_json(content: bytes) -> Any:
