@@ -4,12 +4,13 @@ import csv
 import io
 import re
 import zipfile
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
 
-from sci_etl.decoding import decode
+from sci_etl.decoding import text_lines
 from sci_etl.errors import SciEtlError
 from sci_etl.papers.limits import MAX_UNPACKED_BYTES
 
@@ -62,11 +63,6 @@ def read_table(path: Path, is_known: Callable[[str], bool]) -> Iterator[TableRow
     yield from _read_workbook(path, is_known) if is_workbook else _read_text(path, is_known)
 
 
-def split_lines(text: str) -> list[str]:
-    """Split at any system's line ending, and not at the other marks that `str.splitlines` knows."""
-    return text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
-
-
 def _best_header(rows: Iterable[tuple[int, list[str]]], is_known: Callable[[str], bool]) -> _Header:
     headers = [
         _Header(line, cells, sum(map(is_known, {column_key(cell) for cell in cells if 0 < len(cell) < 200})))
@@ -104,39 +100,52 @@ def _repeats(header: _Header, cells: list[str]) -> bool:
 
 def _read_text(path: Path, is_known: Callable[[str], bool]) -> Iterator[TableRow]:
     csv.field_size_limit(2**31 - 1)
-    lines = split_lines(decode(path.read_bytes()))
-    stated = re.match(r'"?sep=(.)', lines[0], re.I)
+    rest = text_lines(path)
+    top, starts = [next(rest, "")], []
+    stated = re.match(r'"?sep=(.)', top[0], re.I)
     separators = stated[1] if stated and stated[1] != '"' else _SEPARATORS
-    starts = list(islice((n for n in range(bool(stated), len(lines)) if lines[n].strip(" \t,;")), _HEADER_SEARCH_ROWS))
+    if not stated:
+        rest, top = chain(top, rest), []
+    while len(starts) < _HEADER_SEARCH_ROWS and (line := next(rest, None)) is not None:
+        if line.strip(" \t,;"):
+            starts.append(len(top))
+        top.append(line)
+    top += islice(rest, _HEADER_SEARCH_ROWS)
     headers = {
-        separator: _best_header(((n, _header_cells(lines, n, separator)) for n in starts), is_known)
+        separator: _best_header(((n, _header_cells(top, n, separator)) for n in starts), is_known)
         for separator in separators
     }
     separator, header = max(headers.items(), key=lambda item: item[1].rank())
     if not header.known:
         # With no known name to go by, prose and its commas would outrank the real header.
-        likely = [_Header(n, _header_cells(lines, n, mark), 0) for n in starts for mark in separators]
+        likely = [_Header(n, _header_cells(top, n, mark), 0) for n in starts for mark in separators]
         short = [row for row in likely if max(map(len, row.names)) < 60 and not any(map(str.isdigit, row.names))]
         raise _refusal(min(short, key=lambda row: (len(row.names) < 2, row.line, -len(row.names)), default=header))
     first = header.line + 1 + sum(name.count("\n") for name in header.names)
-    yield from _keyed(header, _text_rows(lines, first, separator, len(header.names)))
+    yield from _keyed(header, _text_rows(chain(top[first:], rest), first + 1, separator, len(header.names)))
 
 
 def _header_cells(lines: list[str], start: int, separator: str) -> list[str]:
-    cells, _ = _parse_row(lines, start, min(start + _HEADER_SEARCH_ROWS, len(lines)), separator)
+    cells, _ = _parse_row(lines[start], lines[start + 1 : start + _HEADER_SEARCH_ROWS], separator)
     return cells or _parse_loosely(lines[start], separator)
 
 
-def _parse_row(lines: list[str], start: int, stop: int, separator: str) -> tuple[list[str] | None, int]:
-    """Return the row at `start`, or None if its quotes are wrong, and the number of lines that it took."""
-    if '"' not in lines[start]:
-        return lines[start].split(separator), 1
-    source = (lines[n] + "\n" for n in range(start, stop))
-    reader = csv.reader(source, delimiter=separator, skipinitialspace=separator != " ", strict=True)
+def _parse_row(line: str, following: Iterable[str], separator: str) -> tuple[list[str] | None, list[str]]:
+    """Return the row that starts with `line`, or None if its quotes are wrong, and the further lines that it took."""
+    taken: list[str] = []
+    if '"' not in line:
+        return line.split(separator), taken
+
+    def source() -> Iterator[str]:
+        yield line + "\n"
+        for further in following:
+            taken.append(further)
+            yield further + "\n"
+
     try:
-        return next(reader), reader.line_num
+        return next(csv.reader(source(), delimiter=separator, skipinitialspace=separator != " ", strict=True)), taken
     except csv.Error:
-        return None, reader.line_num
+        return None, taken
 
 
 def _parse_loosely(line: str, separator: str) -> list[str]:
@@ -154,34 +163,41 @@ def _unescaped_row(line: str, separator: str, width: int) -> list[str] | None:
     return cells if len(cells) >= width and not any(cells[width:]) else None
 
 
-def _text_rows(lines: list[str], start: int, separator: str, width: int) -> Iterator[tuple[int, list[str], str]]:
+def _text_rows(lines: Iterator[str], number: int, separator: str, width: int) -> Iterator[tuple[int, list[str], str]]:
     """After a damaged row, go on from its second line, so that an open quote swallows no other row."""
-    swallowed_until = 0
-    damaged_at = 0
-    while start < len(lines):
+    swallowed: deque[str] = deque()
+
+    def next_line() -> str | None:
+        return swallowed.popleft() if swallowed else next(lines, None)
+
+    swallowed_until = damaged_from = damaged_to = 0
+    while (line := next_line()) is not None:
         # A quote opened on a line that a failed row ran over would fail in the same place.
-        stop = start + 1 if start + 1 < swallowed_until else len(lines)
-        cells, taken = _parse_row(lines, start, stop, separator)
-        if cells is None or (taken > 1 and any(cells[width:])):
-            swallowed_until = max(swallowed_until, start + taken)
-            cells, taken = _unescaped_row(lines[start], separator, width), 1
-        elif separator == "\t" and len(cells) < width and (literal := _unescaped_row(lines[start], separator, width)):
-            cells, taken = literal, 1
-        fits = lines[start].count(separator) >= width - 1 if cells is None else len(cells) >= width
-        if damaged_at and (fits or start + 1 == len(lines) or (cells is not None and start >= swallowed_until)):
-            yield damaged_at, [], _quote_problem(lines, damaged_at, start)
-            damaged_at = 0
+        cells, taken = _parse_row(line, () if number < swallowed_until else iter(next_line, None), separator)
+        was_swallowed = number <= swallowed_until
+        if cells is None or (taken and any(cells[width:])):
+            swallowed.extendleft(reversed(taken))
+            swallowed_until = max(swallowed_until, number + len(taken))
+            cells, taken = _unescaped_row(line, separator, width), []
+        elif separator == "\t" and len(cells) < width and (literal := _unescaped_row(line, separator, width)):
+            swallowed.extendleft(reversed(taken))
+            cells, taken = literal, []
+        fits = line.count(separator) >= width - 1 if cells is None else len(cells) >= width
+        if damaged_from and (fits or (cells is not None and not was_swallowed)):
+            yield damaged_from, [], _quote_problem(damaged_from, damaged_to)
+            damaged_from = 0
         if cells is None:
-            damaged_at = damaged_at or start + 1
-        elif not damaged_at:
-            yield start + 1, cells, ""
-        start += taken
-    if damaged_at:
-        yield damaged_at, [], _quote_problem(lines, damaged_at, start)
+            damaged_from = damaged_from or number
+        elif not damaged_from:
+            yield number, cells, ""
+        damaged_to = number if line.strip() else damaged_to
+        number += 1 + len(taken)
+    if damaged_from:
+        yield damaged_from, [], _quote_problem(damaged_from, damaged_to)
 
 
-def _quote_problem(lines: list[str], first: int, last: int) -> str:
-    extent = f" (the row runs to line {last})" if any(map(str.strip, lines[first:last])) else ""
+def _quote_problem(first: int, last: int) -> str:
+    extent = f" (the row runs to line {last})" if last > first else ""
     return f"a quote is not closed, or one inside a cell is not doubled{extent}"
 
 

@@ -1,12 +1,13 @@
 """From a reader's `Document` to the lines of a `Paper`."""
 
 import re
+from collections.abc import Iterable
 
 from .document import PAGE_BREAK, Block, Depth, Document, Heading, Paragraph, Table, UnreadableError
 from .doi import find_doi
-from .limits import MAX_TEXT_CHARS
+from .limits import MAX_TEXT_CHARS, TOO_MUCH_TEXT
 from .paper import Layout, Paper
-from .sentences import clean, sentences, wrapped
+from .sentences import clean, is_clean, sentence_lines, sentences, wrapped
 
 # No language is mostly these, but Cyrillic, Greek or Chinese in an old code page is read as such.
 _ACCENTED = re.compile("[\xa1-\xff]")
@@ -15,17 +16,15 @@ _ACCENTED = re.compile("[\xa1-\xff]")
 def assemble(document: Document) -> Paper:
     """Return the paper, still without its id. Raises `UnreadableError` if it has no text, or too much."""
     title, abstract = clean(document.title), clean(document.abstract)
-    lines = _Lines()
-    for block in document.blocks:
-        lines.add(block)
-    read: Depth = "full_text" if lines.lines else "abstract" if abstract else "title"
-    if document.record is not None or not lines.lines:
-        lines = _with_front(title, abstract, " ".join(lines.lines), document.blocks)
-    text = "\n".join(lines.lines)
+    lines = _Lines(document.blocks)
+    read: Depth = "full_text" if lines.count else "abstract" if abstract else "title"
+    if document.record is not None or not lines.count:
+        lines = _Lines(document.blocks, _missing_front(title, abstract, lines.text().replace("\n", " ")))
+    text = lines.text()
     if not text:
         raise UnreadableError("It holds no title, abstract or text. Download or export it again.")
     if len(text) > MAX_TEXT_CHARS:
-        raise UnreadableError(f"It has over {MAX_TEXT_CHARS:,} characters, the limit for one paper. Split it.")
+        raise UnreadableError(TOO_MUCH_TEXT)
     if not text.isascii() and 2 * len(_ACCENTED.findall(text, 0, 200)) > len(text[:200]):
         raise UnreadableError("The text is in an encoding that sci-etl does not read. Save the file as UTF-8.")
     layout = Layout(lines.pages, lines.headings, lines.tables)
@@ -34,53 +33,72 @@ def assemble(document: Document) -> Paper:
     )
 
 
-def _with_front(title: str, abstract: str, body: str, blocks: list[Block]) -> "_Lines":
-    """Put a record's title and abstract before its text, unless the text has them already."""
-    lines = _Lines()
-    if title and not body.startswith(title):
-        lines.lines += wrapped(title)
-    if abstract and abstract not in body:
-        lines.lines += sentences(abstract)
-    for block in blocks:
-        lines.add(block)
-    return lines
+def _missing_front(title: str, abstract: str, body: str) -> list[str]:
+    """Return a record's title and abstract as lines, unless its text has them already."""
+    front = wrapped(title) if title and not body.startswith(title) else []
+    return [*front, sentence_lines([abstract])] if abstract and abstract not in body else front
 
 
 class _Lines:
-    def __init__(self) -> None:
-        self.lines: list[str] = []
+    def __init__(self, blocks: list[Block], front: Iterable[str] = ()) -> None:
+        self._pieces: list[str] = []
+        self.count = 0
         self.pages: list[tuple[int, int]] = []
         self.headings: list[int] = []
         self.tables: list[tuple[int, int, int]] = []
-
-    def add(self, block: Block) -> None:
-        if isinstance(block, Paragraph) and block.page is not None and PAGE_BREAK in block.text:
-            self._across_pages(block.text, block.page)
-            return
-        start = len(self.lines)
-        if isinstance(block, Table):
-            self._table(block)
-        elif text := clean(block.text):
-            if isinstance(block, Heading):
-                self.headings.append(start)
-                self.lines += wrapped(text)
+        self._add(front, None)
+        run: list[str] = []
+        page = None
+        for block in blocks:
+            is_plain = isinstance(block, Paragraph) and (block.page is None or PAGE_BREAK not in block.text)
+            if run and not (is_plain and block.page == page):
+                self._paragraphs(run, page)
+                run = []
+            page = block.page
+            if isinstance(block, Table):
+                self._table(block)
+            elif is_plain:
+                run.append(block.text)
+            elif isinstance(block, Heading):
+                self._heading(block)
             else:
-                self.lines += sentences(text)
-        if block.page is not None and len(self.lines) > start:
-            self._on_page(start, block.page)
+                self._across_pages(block.text, page or 0)
+        self._paragraphs(run, page)
+
+    def text(self) -> str:
+        return "\n".join(self._pieces)
+
+    def _add(self, pieces: Iterable[str], page: int | None) -> None:
+        """Each piece is one or more lines."""
+        for piece in pieces:
+            if page is not None and (not self.pages or self.pages[-1][1] != page):
+                self.pages.append((self.count, page))
+            self._pieces.append(piece)
+            self.count += piece.count("\n") + 1
+
+    def _paragraphs(self, texts: list[str], page: int | None) -> None:
+        if not is_clean(" ".join(texts)):
+            texts = list(filter(None, map(clean, texts)))
+        if any(texts):
+            self._add([sentence_lines(texts)], page)
+
+    def _heading(self, heading: Heading) -> None:
+        if text := clean(heading.text):
+            self.headings.append(self.count)
+            self._add(wrapped(text), heading.page)
 
     def _table(self, table: Table) -> None:
-        start = len(self.lines)
-        self._rows([table.caption, *table.header])
-        body = len(self.lines)
-        self._rows(table.rows)
-        if len(self.lines) > body:
-            self.tables.append((start, body, len(self.lines)))
+        start = self.count
+        self._rows([table.caption, *table.header], table.page)
+        body = self.count
+        self._rows(table.rows, table.page)
+        if self.count > body:
+            self.tables.append((start, body, self.count))
 
-    def _rows(self, rows: list[str]) -> None:
+    def _rows(self, rows: list[str], page: int | None) -> None:
         for row in map(clean, rows):
             if row.strip("| "):
-                self.lines += wrapped(row)
+                self._add(wrapped(row), page)
 
     def _across_pages(self, text: str, first_page: int) -> None:
         """Give each sentence the page on which it starts. Spaces are not counted, since cutting drops some."""
@@ -91,10 +109,5 @@ class _Lines:
             while left <= 0 and turned + 1 < len(pieces):
                 turned += 1
                 left += len(pieces[turned]) - pieces[turned].count(" ")
-            self._on_page(len(self.lines), first_page + turned)
-            self.lines.append(line)
+            self._add([line], first_page + turned)
             left -= len(line) - line.count(" ")
-
-    def _on_page(self, line: int, page: int) -> None:
-        if not self.pages or self.pages[-1][1] != page:
-            self.pages.append((line, page))

@@ -48,7 +48,7 @@ def _words(text: str) -> list[str]:
     return _WORD.findall(_ACCENT.sub("", unicodedata.normalize("NFKD", text)).casefold())
 
 
-def _telling_key(title: str) -> str:
+def telling_key(title: str) -> str:
     """Return the key of a title, or "" if it is too short or too common to tell one paper from another."""
     words = _words(title)
     key = "".join(words)
@@ -66,7 +66,7 @@ def has_only_copies(entry: Entry) -> bool:
     """Tell whether this is a full text that nothing but its text can match, so that no fuller version can come."""
     if entry.is_record or entry.read != "full_text":
         return False
-    return entry.is_supplement or not (entry.doi or (entry.year and _telling_key(entry.title)))
+    return entry.is_supplement or not (entry.doi or (entry.year and telling_key(entry.title)))
 
 
 def precedence(entry: Entry) -> tuple[bool, bool, int, int, int, str, int, int]:
@@ -95,7 +95,7 @@ class Studies:
     def admit(self, entry: Entry, *, may_lead: bool = False) -> Study | None:
         """Add an entry to its study, and return the study if it is a new one."""
         title_counts = not entry.is_supplement and (entry.year or entry.doi or entry.read == "title")
-        key = _telling_key(entry.title) if title_counts else ""
+        key = telling_key(entry.title) if title_counts else ""
         dated = f"{entry.year} {key}" if key and entry.year else ""
         # A bare "Editorial" is the same text as any other, and a bare title may return every year.
         by_text = entry.read != "title" or bool(key and not entry.year)

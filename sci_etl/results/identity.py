@@ -4,7 +4,7 @@ import unicodedata
 from typing import NamedTuple, Self
 
 from sci_etl.papers.doi import find_doi
-from sci_etl.papers.duplicates import _telling_key, title_key
+from sci_etl.papers.duplicates import telling_key, title_key
 
 
 class Identity(NamedTuple):
@@ -18,7 +18,7 @@ class Identity(NamedTuple):
 
     @classmethod
     def of(cls, paper: str, doi: str, title: str) -> Self:
-        distinct = title and _telling_key(title)
+        distinct = title and telling_key(title)
         return cls(id_key(paper), doi and find_doi(doi), distinct or title_key(title), distinct)
 
     def has_other_doi(self, other: Self) -> bool:

@@ -2,13 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from itertools import chain, pairwise
 from pathlib import Path
 
-from sci_etl.decoding import decode
-from sci_etl.tabular import split_lines
-
 from ..document import DamagedRecord, Document, UnreadableError
+from .pieces import pieces
 from .records import KNOWN_NAMES, plain_text, to_document
 
 _START = re.compile(r"@[ \t]*(\w++)\s*+[{(]")
@@ -33,14 +30,15 @@ class _MalformedError(Exception):
 
 
 def read(path: Path) -> Iterator[Document | DamagedRecord]:
-    text = "\n".join(split_lines(decode(path.read_bytes())))
+    entries = pieces(path, _starts)
     strings: dict[str, str] = {}
-    line, counted = 1, 0
+    next_line = 1 + next(entries).count("\n")
     found = False
-    for start, following in pairwise(chain(_starts(text), [None])):
-        assert start is not None
-        line, counted = line + text.count("\n", counted, start.start()), start.start()
-        entry = text[start.end() : following.start() if following else None]
+    for piece in entries:
+        line, next_line = next_line, next_line + piece.count("\n")
+        start = _START.match(piece)
+        assert start
+        entry = piece[start.end() :]
         kind = start[1].lower()
         if kind not in ("comment", "preamble", "string"):
             found = True
@@ -54,11 +52,11 @@ def read(path: Path) -> Iterator[Document | DamagedRecord]:
         raise UnreadableError("The file has no BibTeX entries, such as @article{...}. Export it again.")
 
 
-def _starts(text: str) -> Iterator[re.Match[str]]:
+def _starts(text: str) -> Iterator[int]:
     """An entry starts a line or follows another. Elsewhere, an @ is text or is commented out."""
     for start in _START.finditer(text):
         if text[max(start.start() - 80, 0) : start.start()].rstrip(" \t\ufeff,")[-1:] in ("", "\n", "}"):
-            yield start
+            yield start.start()
 
 
 def _record(entry: str, line: int, strings: dict[str, str]) -> Document | DamagedRecord:

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from sci_etl.decoding import decode
-from sci_etl.tabular import column_key, split_lines
+from sci_etl.decoding import text_blocks, text_lines
+from sci_etl.tabular import column_key
 
 from ..document import DamagedRecord, Document, UnreadableError
 from .records import CONTENT_NAMES, KNOWN_NAMES, to_document
@@ -19,7 +19,7 @@ def read(path: Path) -> Iterator[Document | DamagedRecord]:
     # Until one record has a key that we know, the fault may be the whole file's.
     held: list[Document | DamagedRecord] = []
     is_export = False
-    for line, record in _values(decode(path.read_bytes())):
+    for line, record in _values(path):
         if isinstance(record, dict):
             keys.update((key, column_key(key)) for key in record if key not in keys)
             fields = {keys[key]: _strings(value) for key, value in record.items() if keys[key] in KNOWN_NAMES}
@@ -37,12 +37,13 @@ def read(path: Path) -> Iterator[Document | DamagedRecord]:
         raise UnreadableError("No line of the file is a JSON object. Save it as JSON Lines, with one record a line.")
 
 
-def _values(text: str) -> Iterator[tuple[int, object]]:
+def _values(path: Path) -> Iterator[tuple[int, object]]:
     """Yield each line's JSON, or None for a broken line. An array, or a record set over many lines, is taken too."""
-    if whole := _load(text):
+    first = next(filter(str.strip, text_lines(path)), "").lstrip()
+    if first.startswith(("[", "{")) and not _load(first) and (whole := _load("".join(text_blocks(path)))):
         lines: Iterable[tuple[int, object]] = [(1, whole)]
     else:
-        lines = ((n, _load(line)) for n, line in enumerate(split_lines(text), 1) if not _NO_RECORD.match(line))
+        lines = ((n, _load(line)) for n, line in enumerate(text_lines(path), 1) if not _NO_RECORD.match(line))
     for number, value in lines:
         for record in value if isinstance(value, list) else [value]:
             yield number, record

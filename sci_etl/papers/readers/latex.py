@@ -7,7 +7,6 @@ from contextlib import suppress
 from pathlib import Path
 
 from sci_etl.decoding import decode
-from sci_etl.tabular import split_lines
 
 from ..document import Block, Document, Heading, UnreadableError
 from ..doi import find_doi
@@ -60,7 +59,7 @@ class _Paper:
                 self._size += len(data)
                 if self._size > MAX_TEXT_CHARS:
                     raise UnreadableError(f"The LaTeX is over {MAX_TEXT_CHARS:,} characters long. Use the paper's PDF.")
-                return "\n".join(split_lines(decode(data))).partition("\n\\endinput")[0]
+                return re.sub(r"\r\n?", "\n", decode(data)).partition("\n\\endinput")[0]
         self._missing.append(name)
         return ""
 

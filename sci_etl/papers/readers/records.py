@@ -119,7 +119,7 @@ def _authors(values: Sequence[str], clean: Callable[[str], str]) -> list[str]:
 
 def _add_full_text(document: Document, text: str) -> None:
     from .plain import describe
-    from .text import _blocks
+    from .text import blocks_in
 
-    document.blocks = _blocks(text.splitlines())
+    document.blocks = blocks_in(text)
     describe(document)

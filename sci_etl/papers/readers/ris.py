@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from sci_etl.decoding import decode
+from sci_etl.decoding import text_blocks
 
 from ..document import DamagedRecord, Document
 from .tagged import read_tagged
@@ -14,7 +14,6 @@ _LOOSE = re.compile(r"\s*(?!ER\s*-\s*\S)([A-Z][A-Z0-9])\s*[-–](?:\s|$)", re.I)
 
 
 def read(path: Path) -> Iterator[Document | DamagedRecord]:
-    text = decode(path.read_bytes())
     # Where the tags are spaced as the standard says, a line such as "UK - based" is text.
-    is_standard = re.search(r"(?:^|[\r\n\ufeff])T[I1]  - ", text)
-    return read_tagged(text, _STANDARD if is_standard else _LOOSE, "ty")
+    is_standard = any(re.search(r"(?:^|[\n\ufeff])T[I1]  - ", block) for block in text_blocks(path))
+    return read_tagged(path, _STANDARD if is_standard else _LOOSE, "ty")

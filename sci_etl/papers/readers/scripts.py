@@ -2,6 +2,8 @@
 
 import re
 
+from ..sentences import is_clean
+
 # Readers put these around a script, and `settle` rewrites it once its neighbours are known. Unicode keeps the four
 # for internal use, so no paper has them.
 SUP, END_SUP, SUB, END_SUB = MARKS = "\ufdd0\ufdd1\ufdd2\ufdd3"
@@ -22,8 +24,8 @@ def settle(text: str) -> str:
             text, found = _INNERMOST.subn(_script, text)
             if not found:
                 break
-    if "  " not in text and text.isprintable():
-        return text.strip()
+    if is_clean(text):
+        return text
     for mark in MARKS:
         text = text.replace(mark, " ")
     return " ".join(text.split())

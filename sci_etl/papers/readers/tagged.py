@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator
+from pathlib import Path
 
-from sci_etl.tabular import split_lines
+from sci_etl.decoding import text_lines
 
 from ..document import DamagedRecord, Document, UnreadableError
 from .records import to_document
@@ -13,14 +14,14 @@ _FILE_TAGS = {"fn", "vr", "ef"}
 
 
 def read_tagged(
-    text: str, tag_line: re.Pattern[str], first_tag: str, listed: tuple[str, ...] = ()
+    path: Path, tag_line: re.Pattern[str], first_tag: str, listed: tuple[str, ...] = ()
 ) -> Iterator[Document | DamagedRecord]:
     """`tag_line` matches a tag, as its first group, up to its value.
 
     Other lines continue the value above, or are further values if the tag is `listed`.
     """
     found = False
-    for line, fields in _records(text, tag_line, first_tag):
+    for line, fields in _records(path, tag_line, first_tag):
         found = True
         for tag in listed:
             fields[tag] = "\n".join(fields.get(tag, ())).split("\n")
@@ -34,12 +35,13 @@ def read_tagged(
         raise UnreadableError(f"The file has no records: no line starts with {first_tag.upper()}. Export it again.")
 
 
-def _records(text: str, tag_line: re.Pattern[str], first_tag: str) -> Iterator[tuple[int, dict[str, list[str]]]]:
+def _records(path: Path, tag_line: re.Pattern[str], first_tag: str) -> Iterator[tuple[int, dict[str, list[str]]]]:
     fields: dict[str, list[str]] = {}
     values: list[str] = []
     more: list[str] = []
     start = 0
-    for number, line in enumerate(split_lines(text.replace("\ufeff", "")), 1):
+    for number, line in enumerate(text_lines(path), 1):
+        line = line.lstrip("\ufeff")  # Where exports were joined
         match = tag_line.match(line)
         if not match:
             more.append(line)

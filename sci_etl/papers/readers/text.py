@@ -1,5 +1,6 @@
 """Plain text: one paragraph a line, or wrapped by hand."""
 
+import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -7,11 +8,14 @@ from pathlib import Path
 from sci_etl.decoding import decode
 
 from ..document import PAGE_BREAK, Block, Document, Heading, Paragraph, Table, UnreadableError
+from ..limits import MAX_TEXT_CHARS, TOO_MUCH_TEXT
 from ..sections import CAPTION
 from .plain import KNOWN_HEADING, RUN_IN, describe
 
 _HEADING_CHARS = 90
 _WIDEST_WRAP = 160
+_MOST_BYTES_A_CHAR = 4
+_WIDEST_ROW = 400
 _LONGEST_PARAGRAPH = 10_000
 _NUMBERED = re.compile(r"(?:\d\d?(?:\.\d\d?)*\.?|[IVX]+\.|#+) +[^\Wa-z\d]")
 _ITEM = re.compile(r"[-*•] |\[\d+\] |\d{1,3}[.)] [A-Z]|(?i:doi|year|published|title|authors?) ?:")
@@ -22,10 +26,11 @@ _JUNK = re.compile("[\0-\x08\x0e-\x1f\x7f-\x9f\ufffd]")
 
 
 def read(path: Path) -> Iterator[Document]:
-    pages = read_text(path).rstrip().split(PAGE_BREAK)
+    text = read_text(path).rstrip()
+    pages = text.split(PAGE_BREAK) if PAGE_BREAK in text else [text]
     blocks: list[Block] = []
     for number, page in enumerate(pages, 1):
-        found = _blocks(page.splitlines())
+        found = blocks_in(page)
         if len(pages) > 1:
             for block in found:
                 block.page = number
@@ -37,12 +42,17 @@ def read(path: Path) -> Iterator[Document]:
 
 def read_text(path: Path) -> str:
     """Return the text of a file. Raises `UnreadableError` if it holds something else."""
-    data = path.read_bytes()
+    with path.open("rb", buffering=0) as file:
+        if os.fstat(file.fileno()).st_size > _MOST_BYTES_A_CHAR * MAX_TEXT_CHARS:
+            raise UnreadableError(TOO_MUCH_TEXT)
+        data = file.read()
     text = decode(data)
     start = text[:400].strip("\0")
     if data.startswith((b"%PDF-", b"PK\3\4", b"{\\rtf")) or len(_JUNK.findall(start)) > 5 + len(start) // 20:
         raise UnreadableError("This is not a text file. Give it the suffix of its real format, or save it as text.")
-    return text.replace("\0", "")
+    if len(text) > MAX_TEXT_CHARS:
+        raise UnreadableError(TOO_MUCH_TEXT)
+    return text.replace("\0", "") if "\0" in text else text
 
 
 def _runs_on(last: Block, first: Block, page: int) -> bool:
@@ -55,8 +65,8 @@ def _runs_on(last: Block, first: Block, page: int) -> bool:
     return True
 
 
-def _blocks(lines: list[str]) -> list[Block]:
-    lines = [*map(str.strip, lines), ""]
+def blocks_in(text: str) -> list[Block]:
+    lines = [*map(str.strip, text.splitlines()), ""]
     full = _full_line(lines)
     blocks: list[Block] = []
     run: list[str] = []
@@ -72,6 +82,8 @@ def _blocks(lines: list[str]) -> list[Block]:
             run.append(line)
         elif not line or _RULE.fullmatch(line):
             pass
+        elif len(line) >= _WIDEST_ROW:
+            run = [line]
         elif rows := _rows(lines, index):
             blocks.append(_table(rows, blocks))
             rows_end = index + len(rows)
@@ -125,7 +137,7 @@ def _is_heading(line: str, previous: str, following: str, full: float) -> bool:
 def _rows(lines: list[str], start: int) -> list[str]:
     """Return the lines of the table that starts here: two or more in a row with tabs, bars or gaps between cells."""
     end = start
-    while len(line := lines[end]) < 400 and (_CELL_GAP.search(line) or (end > start and _RULE.fullmatch(line))):
+    while len(line := lines[end]) < _WIDEST_ROW and (_CELL_GAP.search(line) or (end > start and _RULE.fullmatch(line))):
         end += 1
     return lines[start:end] if end - start > 1 else []
 

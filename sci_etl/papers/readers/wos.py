@@ -4,8 +4,6 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from sci_etl.decoding import decode
-
 from ..document import DamagedRecord, Document
 from .tagged import read_tagged
 
@@ -13,4 +11,4 @@ _TAG = re.compile(r"([A-Z][A-Z0-9])(?: |$)")
 
 
 def read(path: Path) -> Iterator[Document | DamagedRecord]:
-    return read_tagged(decode(path.read_bytes()), _TAG, "pt", listed=("au", "af"))
+    return read_tagged(path, _TAG, "pt", listed=("au", "af"))

@@ -11,9 +11,8 @@ from typing import cast
 from lxml import etree
 from lxml.etree import _Element as Element
 
-from sci_etl.decoding import decode
-
 from ..document import DamagedRecord, Document, UnreadableError
+from .pieces import pieces
 
 _VERBATIM = r"!--.*?(?:-->|\Z)|!\[CDATA\[.*?(?:\]\]>|\Z)"
 _CDATA = re.compile(r"(<!\[CDATA\[.*?(?:\]\]>|\Z))", re.S)
@@ -34,22 +33,19 @@ def read_elements(path: Path, *names: str) -> Iterator[tuple[int, Element] | Dam
 
     Each is parsed alone, without the file's DOCTYPE: damage stays in one record, and no entity is ever declared.
     """
-    text = decode(path.read_bytes())
-    if "\n" not in text:
-        text = text.replace("\r", "\n")
     name = "|".join(names)
+    start_tag = re.compile(rf"<(?:({name})(?=[\s>])|{_VERBATIM})", re.S)
     end_tag = re.compile(rf"</(?:{name})\s*>")
-    starts = [tag.start() for tag in re.finditer(rf"<(?:({name})(?=[\s>])|{_VERBATIM})", text, re.S) if tag[1]]
-    if not starts:
+    chunks = pieces(path, lambda text: (tag.start() for tag in start_tag.finditer(text) if tag[1]))
+    prolog, first = next(chunks), next(chunks, None)
+    if first is None:
         raise UnreadableError(f"The XML has no <{names[0]}> in it. Export or download it again.")
-    prolog = text[: starts[0]]
     prefixes = " ".join(f'xmlns:{prefix}="urn:{prefix}"' for prefix in _USUAL_PREFIXES.union(_PREFIX.findall(prolog)))
     parser = safe_parser()
     line = prolog.count("\n") + 1
     if end_tag.search(prolog):
         yield DamagedRecord(f"The record above line {line} has lost its start. Export it again.")
-    for start, stop in zip(starts, [*starts[1:], len(text)], strict=True):
-        chunk = text[start:stop]
+    for chunk in chain([first], chunks):
         end = end_tag.search(chunk)
         if not end:
             yield DamagedRecord(f"The XML that starts at line {line} is cut off. Export or download it again.")
@@ -58,8 +54,8 @@ def read_elements(path: Path, *names: str) -> Iterator[tuple[int, Element] | Dam
         line += chunk.count("\n")
         if end and end_tag.search(chunk, end.end()):
             yield DamagedRecord(f"The record that ends by line {line} has lost its start. Export it again.")
-        elif end and stop == len(text) and _is_left_open(prolog, chunk[end.end() :]):
-            yield DamagedRecord(f"The file is cut off at line {line}, so records may be missing. Export it again.")
+    if end and _is_left_open(prolog, chunk[end.end() :]):
+        yield DamagedRecord(f"The file is cut off at line {line}, so records may be missing. Export it again.")
 
 
 def read_articles(
