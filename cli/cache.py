@@ -19,6 +19,7 @@ from .wording import counted, some
 
 if TYPE_CHECKING:
     from sci_etl.cache.backends.base import FullBackend
+    from sci_etl.cache.inspection import Selection
 
 app = typer.Typer(no_args_is_help=True, help="Look into the cache, trim it, and share it.", rich_markup_mode=None)
 
@@ -84,12 +85,12 @@ def list_entries(
 
     Example: sci-etl cache list --rejected
     """
-    from sci_etl.cache.inspection import Selection, read_entries
+    from sci_etl.cache.inspection import read_entries
 
     from .cache_views import describe, show_entries
 
     with _opened(cache, config) as (backend, _):
-        entries = filter(Selection(stage, model, paper), read_entries(backend, "rejection" if rejected else "answer"))
+        entries = filter(_selection(stage, model, paper), read_entries(backend, "rejection" if rejected else "answer"))
         print_json_list(map(describe, entries)) if as_json else show_entries(entries)
 
 
@@ -131,7 +132,7 @@ def clear(
     from sci_etl.project import Project
     from sci_etl.runs.clearing import clear_everything
 
-    selection = Selection(stage, model, paper, None if older_than is None else _seconds(older_than))
+    selection = _selection(stage, model, paper, older_than)
     whole = selection == Selection()
     with _opened(cache, config, writes=True) as (backend, _):
         if not yes and sys.stdin.isatty():
@@ -142,8 +143,10 @@ def clear(
         if whole:
             clear_everything(Project(), backend)
             say(f"Cleared the cache at {backend.location}.")
+        elif removed := remove_entries(backend, selection):
+            say(f"Removed {counted(removed, 'answer')}.")
         else:
-            say(f"Removed {counted(remove_entries(backend, selection), 'answer')}.")
+            say("No answer matches, so none was removed. `sci-etl cache list` shows their stages, papers and models.")
 
 
 @app.command()
@@ -209,6 +212,15 @@ def import_(file: Archive, cache: Cache = None, config: Config = None) -> None:
     say(f"Added {counted(imported.added, 'answer')}; {imported.already_there:,} were here already.")
     if imported.withheld:
         say(f"Left out {counted(imported.withheld, 'answer')} with personal data or a secret.", "yellow")
+
+
+def _selection(stage: str | None, model: str | None, paper: str | None, older_than: str | None = None) -> Selection:
+    from sci_etl.cache.inspection import Selection
+    from sci_etl.project import Project
+    from sci_etl.runs.history import keys_of
+
+    keys = keys_of(Project().state, paper) if paper else frozenset()
+    return Selection(stage and stage.lower(), model, paper, None if older_than is None else _seconds(older_than), keys)
 
 
 def _seconds(age: str) -> float:

@@ -79,9 +79,10 @@ def _run(options: Options, *, as_json: bool) -> int:
     try:
         with showing(progress):
             asyncio.run(execute(project, options, progress))
-    except (KeyboardInterrupt, EndpointError):
+    except (KeyboardInterrupt, EndpointError) as stop:
         if progress.result is None:
             raise
+        progress.result.interrupted = isinstance(stop, KeyboardInterrupt)
     result = progress.result
     assert result is not None
     show_summary(result, options)
@@ -91,4 +92,4 @@ def _run(options: Options, *, as_json: bool) -> int:
         return 130
     if result.error:
         return 2
-    return 0 if options.dry_run or (result.settled and not result.summary["failed_hooks"]) else 1
+    return 0 if options.dry_run or (result.settled and not result.failed_hooks) else 1

@@ -90,8 +90,10 @@ def _notes(result: RunResult, options: Options) -> Iterator[str]:
     yield from unmatched[:SHOWN_PROBLEMS]
     if len(unmatched) > SHOWN_PROBLEMS:
         yield f"{len(unmatched) - SHOWN_PROBLEMS:,} more decisions match no paper; run.json lists them."
-    if summary.get("failed_hooks"):
-        yield f"The after hook failed for {counted(summary['failed_hooks'], 'paper')}."
+    if unsaved := summary["unsaved_answers"]:
+        yield f"The cache could not save {counted(unsaved, 'answer')}, which the next run will pay for again."
+    if result.failed_hooks:
+        yield f"The after hook failed for {counted(result.failed_hooks, 'paper')}."
     if result.kept_previous:
         yield f"The earlier results are kept in {result.kept_previous}."
 
@@ -106,7 +108,9 @@ def _next_steps(result: RunResult, options: Options) -> Iterator[str]:
     if pending := summary["papers"]["pending"]:
         cause = "Interrupted. " if result.interrupted else ""
         cause += f"Stopped at {summary['cap_reached']}. " if summary["cap_reached"] else ""
-        kept = "Every answer so far is cached. " if summary["cache"]["entries"] else ""
+        lost = summary["unsaved_answers"] or summary["withheld_papers"]
+        all_kept = not lost and all(stage["cached"] for stage in summary["stages"].values())
+        kept = "Every answer so far is cached. " if all_kept and summary["cache"]["entries"] else ""
         step = "Once that is fixed, run" if result.error else "Run"
         yield f"{cause}{kept}{step} `sci-etl run` to resume: {counted(pending, 'paper is', 'papers are')} pending."
     if not result.out:

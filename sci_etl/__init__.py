@@ -11,7 +11,6 @@ __version__ = "0.1.0"
 if TYPE_CHECKING:
     from .api import arun as arun
     from .api import run as run
-    from .api import wait as wait
     from .cache.backends.base import Backend as Backend
     from .cache.backends.disk import DiskBackend as DiskBackend
     from .cache.backends.memory import MemoryBackend as MemoryBackend
@@ -45,9 +44,11 @@ if TYPE_CHECKING:
     from .stages.findings import Verdict as Verdict
     from .stages.prompts import Prompt as Prompt
     from .stages.screening import Screen as Screen
+    from .waiting import wait as wait
 
 _MODULES = {
-    "api": "arun run wait",
+    "api": "arun run",
+    "waiting": "wait",
     "cache.backends.base": "Backend",
     "cache.backends.disk": "DiskBackend",
     "cache.backends.memory": "MemoryBackend",

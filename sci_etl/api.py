@@ -1,10 +1,8 @@
 """The whole pipeline, from Python."""
 
-import asyncio
-from collections.abc import Coroutine, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from .cache.backends.base import Backend
 from .llm.client import Client
@@ -13,8 +11,8 @@ from .runs.options import Options
 from .runs.progress import Progress
 from .runs.runner import execute
 from .runs.summary import RunResult
+from .waiting import wait
 
-T = TypeVar("T")
 Paths = str | Path | Sequence[str | Path]
 
 
@@ -45,30 +43,3 @@ def run(
 ) -> RunResult:
     """`arun`, for plain scripts and notebooks."""
     return wait(arun(papers, project=project, client=client, backend=backend, **options))
-
-
-def wait(coroutine: Coroutine[Any, Any, T]) -> T:
-    """Return a coroutine's result, also where an event loop is already running, as in a notebook."""
-    try:
-        asyncio.get_running_loop()
-    except RuntimeError:
-        pass
-    else:
-        return _wait_in_thread(coroutine)
-    return asyncio.run(coroutine)
-
-
-def _wait_in_thread(coroutine: Coroutine[Any, Any, T]) -> T:
-    tasks: list[asyncio.Task[Any] | None] = []
-
-    async def main() -> T:
-        tasks.append(asyncio.current_task())
-        return await coroutine
-
-    with ThreadPoolExecutor(1) as thread:
-        try:
-            return thread.submit(asyncio.run, main()).result()
-        except KeyboardInterrupt:
-            for task in filter(None, tasks):
-                task.get_loop().call_soon_threadsafe(task.cancel)
-            raise

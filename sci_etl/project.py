@@ -82,16 +82,16 @@ def create_project(folder: Path) -> tuple[list[Path], list[Path]]:
     package = Path(__file__).parent
     # In a clone, the samples lie beside the package and not inside it.
     home = package if (package / "prompts").is_dir() else package.parent
-    sources = {Path(CONFIG_NAME): package / CONFIG_NAME}
+    contents = {Path(CONFIG_NAME): (package / CONFIG_NAME).read_bytes(), Path(".gitignore"): b"# API keys\n.env\n"}
     for name in ("prompts", "sample_papers"):
-        sources |= {source.relative_to(home): source for source in sorted((home / name).glob("[!._]*"))}
+        contents |= {file.relative_to(home): file.read_bytes() for file in sorted((home / name).glob("[!._]*"))}
     written, kept = [], []
-    for relative, source in sources.items():
+    for relative, content in contents.items():
         target = folder / relative
         target.parent.mkdir(parents=True, exist_ok=True)
         try:
             with target.open("xb") as file:
-                file.write(source.read_bytes())
+                file.write(content)
             written.append(target)
         except FileExistsError:
             kept.append(target)

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from .errors import UsageError
+from .llm.client import DEFAULT_RETRIES, DEFAULT_TIMEOUT_SECONDS
 from .project import Project, read_text
 from .settings_file import parse_settings
 
@@ -60,8 +61,8 @@ class Settings(_Section):
     temperature: Annotated[Amount, Field(le=2)] | None = None
     options: dict[str, Any] = {}
     concurrency: Annotated[int, Field(ge=1, le=4096)] | None = None
-    timeout: Annotated[float, Field(gt=0, le=86400)] = 300
-    retries: Annotated[int, Field(ge=0, le=100)] = 6
+    timeout: Annotated[float, Field(gt=0, le=86400)] = DEFAULT_TIMEOUT_SECONDS
+    retries: Annotated[int, Field(ge=0, le=100)] = DEFAULT_RETRIES
     max_cost: Amount | None = None
     max_requests: Annotated[int, Field(ge=0)] | None = None
     prices: dict[str, PriceSettings] = {}

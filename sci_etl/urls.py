@@ -3,12 +3,14 @@
 import re
 from urllib.parse import unquote
 
-_USER_INFO = re.compile(r"(?:(?<=://)|^(?!.*://)).*@", re.S)
+_START = r"(?:(?<=://)|^(?!.*://))"
+# The second form is a password with a bare / ? or #: not a valid URL, but no less secret.
+_USER_INFO = re.compile(rf"{_START}(?:[^/?#]*@|[^/?#:\[]*:(?!\d+(?:[/?#]|$)).*@)", re.S)
 _SECRET_PARAMETER = re.compile(r"(?<=[?&])[^=&]*(?:key|token|sig|secret|pass|auth|code)[^=&]*=([^&]*)&?", re.I)
 
 
 def without_credentials(url: str) -> str:
-    return _SECRET_PARAMETER.sub("", _USER_INFO.sub("", url, count=1)).rstrip("?&")
+    return _SECRET_PARAMETER.sub("", without_user_info(url)).rstrip("?&")
 
 
 def user_info(url: str) -> str:

@@ -18,9 +18,7 @@ def _commands(command, words=()):
 
 
 def reference():
-    parts = [
-        "# Commands\n\nThis page is generated from `--help`. Messages go to standard error, and results to standard output.\n"
-    ]
+    parts = ["# Commands\n\nThis page is generated from `--help`. Messages go to standard error.\n"]
     for words in _commands(typer.main.get_command(app)):
         text = CliRunner().invoke(app, [*words, "--help"], prog_name="sci-etl", terminal_width=110).output
         parts.append(f"## {' '.join(words)}\n\n```text\n{text.strip()}\n```\n")

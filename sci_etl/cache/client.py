@@ -10,7 +10,7 @@ from typing import Protocol
 from sci_etl.errors import UsageError
 from sci_etl.llm.chat import writable
 from sci_etl.llm.client import Answer, Client, Request, Usage, Wrapper
-from sci_etl.llm.errors import NotAskedError, RejectedError, TooLongError, UnansweredError
+from sci_etl.llm.errors import DeferredError, RejectedError, TooLongError, UnansweredError
 
 from .backends.base import Backend, open_backend
 from .counters import MISS_PREFIX, Stats
@@ -150,16 +150,18 @@ class CachedClient(Wrapper):
             if request.check and answer.value is None and not answer.tool_calls:
                 answer.value = request.check(answer.text)
         except UnansweredError as error:
-            self._note_failure(request, key, error, answer.text if answer else "")
+            self._note_failure(request, key, error, answer.text if answer else "", replace=replace)
             raise
         answer.key = key
         self._record_rejections(request, key, answer.rejected, repaired=True)
         return self._keep(request, answer, replace=replace)
 
-    def _note_failure(self, request: Request, key: str, error: UnansweredError, text: str) -> None:
+    def _note_failure(self, request: Request, key: str, error: UnansweredError, text: str, *, replace: bool) -> None:
         if isinstance(error, TooLongError) and request.splittable:
             self._store.write(self._entry("split", request, key, reason=recordable(str(error))))
-        if error.rejected and not isinstance(error, NotAskedError):
+            if replace:  # The parts' answers take the old one's place.
+                self._store.delete("answer", key)
+        if error.rejected and not isinstance(error, DeferredError):
             self._record_rejections(request, key, error.rejected)
         elif isinstance(error, RejectedError):
             self._record_rejections(request, key, [(str(error), text)])
@@ -171,6 +173,8 @@ class CachedClient(Wrapper):
         if unsafe := why_unsafe(request, answer):
             answer.withheld = unsafe
             store.withhold(entry, unsafe)
+            if replace:  # Or the next run would go back to the old answer.
+                store.delete("answer", entry.key)
             return answer
         stored = store.write(entry, replace=replace)
         store.flush()

@@ -27,6 +27,8 @@ class Selection:
     model: str | None = None
     paper: str | None = None
     older_than: float | None = None
+    keys_of_paper: frozenset[str] = frozenset()
+    """The short keys that the paper used last. An entry has the name that its paper had when it was stored."""
 
     def __call__(self, entry: Entry) -> bool:
         return (
@@ -36,7 +38,11 @@ class Selection:
                 or entry.model in (self.model, self.model.partition("/")[2])
                 or self._is_embedded(entry)
             )
-            and (self.paper is None or _names_paper(self.paper, entry.paper))
+            and (
+                self.paper is None
+                or _names_paper(self.paper, entry.paper)
+                or entry.key[:SHORT_KEY] in self.keys_of_paper
+            )
             and (self.older_than is None or entry.age >= self.older_than)
         )
 

@@ -2,7 +2,7 @@
 
 import logging
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from hashlib import sha256
 from pathlib import Path
@@ -12,16 +12,17 @@ import orjson
 
 from .batch_api import BatchApi, Submission
 from .budget import OUTPUT_LIMITS, Reservation
-from .chat import read_usage
+from .chat import read_reply, read_usage
 from .client import Answer, Client, Request, Wrapper
-from .errors import NotAskedError, UnansweredError
+from .errors import DeferredError, UnansweredError
 from .failures import read_failure
 from .http import HttpClient
-from .metering import Meter
+from .metering import Meter, token_limit
 
 logger = logging.getLogger("sci_etl")
 
 MAX_LINES = 50_000
+VERDICT_LIMIT = 1024
 MAX_BYTES = 190 * 10**6
 
 
@@ -33,22 +34,22 @@ class _Reply:
 
 
 class BatchClient(Wrapper):
-    """With `live`, it only collects an earlier run's batches, and sends what they lack to that client."""
+    """With `live`, it only uses what an earlier run's batches hold, and sends the rest to that client."""
 
-    def __init__(self, http: HttpClient, meter: Meter, journal: Path, live: Client | None = None) -> None:
+    def __init__(self, http: HttpClient, meter: Meter, journal: Path, variant: str, live: Client | None) -> None:
         super().__init__(http)
-        self._http, self._meter, self._live = http, meter, live
+        self._http, self._meter, self._variant, self._live = http, meter, variant, live
         self._api = BatchApi(http, journal)
         self._spool = tempfile.TemporaryFile(dir=journal.parent)  # noqa: SIM115
         self._gathered: dict[str, int] = {}
         self._reserved: dict[str, Reservation] = {}
-        self._replies: dict[str, _Reply] = {}
+        self._replies = {name: _Reply(200, body) for name, body in self._api.unused.items()}
         self._failures: dict[str, str] = {}
         self._most_lines = MAX_LINES
 
     async def complete(self, request: Request) -> Answer:
         body = self._http.build_body(request)
-        name = sha256(orjson.dumps(body, option=orjson.OPT_SORT_KEYS)).hexdigest()
+        name = sha256(orjson.dumps([body, self._variant, request.variant], option=orjson.OPT_SORT_KEYS)).hexdigest()
         if reply := self._replies.get(name):
             return self._read(request, body, name, reply)
         if self._live:
@@ -57,7 +58,7 @@ class BatchClient(Wrapper):
             raise UnansweredError(self._failures[name])
         if name not in self._gathered:
             self._gather(request, name)
-        raise NotAskedError("waiting for a batch")
+        raise DeferredError("waiting for a batch")
 
     async def collect_earlier(self) -> None:
         """Wait for the batches that an earlier run left, so that nothing in them is paid for again."""
@@ -72,6 +73,8 @@ class BatchClient(Wrapper):
         if not self._gathered:
             return False
         logger.info("Submitting %s requests as a batch. It may take a day; Ctrl-C loses nothing.", len(self._gathered))
+        if self._meter.budget.reached:
+            logger.info("%s leaves room for no more in this round.", self._meter.budget.reached)
         submitted = []
         for names, lines in self._files():
             submitted.append((names, await self._api.submit(lines)))
@@ -84,17 +87,21 @@ class BatchClient(Wrapper):
         self._spool.seek(0)
         return True
 
-    def finish(self, *, covered_all: bool) -> None:
-        """Forget the batches, unless this run left out papers whose answers they hold."""
-        if covered_all or all(reply.billed for reply in self._replies.values()):
-            self._api.close_journal()
+    def finish(self, may_keep: Callable[[str], bool]) -> None:
+        """Forget the batches, and keep those of their replies that this run had no use for."""
+        unused = {name: reply.body for name, reply in self._replies.items() if reply.status == 200 and not reply.billed}
+        self._api.close({name: body for name, body in unused.items() if may_keep(_text_of(body))})
 
     async def aclose(self) -> None:
         self._spool.close()
 
     def _gather(self, request: Request, name: str) -> None:
         budget = self._meter.budget
-        reservation = budget.try_reserve(request, self._meter.price, OUTPUT_LIMITS[:1], batch=True)
+        # Money is tied up until the round ends, so a verdict's first try gets less room. Its repair gets it all.
+        most = OUTPUT_LIMITS[0] if request.splittable or request.followups else VERDICT_LIMIT
+        reservation = budget.try_reserve(
+            request, self._meter.price, (min(most, token_limit(self, request)),), batch=True
+        )
         if reservation is None:
             raise budget.out_of_money()
         body = self._http.build_body(replace(request, output_limit=reservation.output_limit))
@@ -158,3 +165,10 @@ class BatchClient(Wrapper):
         answer = self._http.read_answer(request, body, content, {})
         answer.usage = usage
         return answer
+
+
+def _text_of(body: Any) -> str:
+    try:
+        return read_reply(body).text
+    except (UnansweredError, AttributeError):
+        return ""

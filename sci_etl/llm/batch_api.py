@@ -1,6 +1,7 @@
 """OpenAI's Batch API, with a journal that lets a killed run find its batches again."""
 
 import asyncio
+import json
 import logging
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
@@ -36,9 +37,10 @@ class BatchApi:
     def __init__(self, http: HttpClient, journal: Path) -> None:
         self._http, self._journal = http, journal
         try:
-            lines = orjson.loads(journal.read_bytes()) if journal.exists() else []
-            self.submissions = [Submission(**line) for line in lines]
-        except (ValueError, TypeError):
+            saved = json.loads(journal.read_bytes()) if journal.exists() else {"submissions": [], "unused": {}}
+            self.submissions = [Submission(**item) for item in saved["submissions"]]
+            self.unused: dict[str, Any] = saved["unused"]
+        except (ValueError, TypeError, LookupError):
             raise UsageError(
                 f"{journal} is damaged, so batches that were paid for can't be found. Delete it to ask again."
             ) from None
@@ -87,8 +89,13 @@ class BatchApi:
         contents = [await self._fetch("GET", f"/files/{file}/content") for file in files]
         return (parse_json(line) for content in contents for line in content.splitlines())
 
-    def close_journal(self) -> None:
-        self._journal.unlink(missing_ok=True)
+    def close(self, unused: dict[str, Any]) -> None:
+        """Drop the submissions from the journal. `unused` are paid replies that a later run may want."""
+        self.submissions, self.unused = [], unused
+        if unused:
+            self._save()
+        else:
+            self._journal.unlink(missing_ok=True)
 
     async def _find(self, file: str) -> str:
         query: dict[str, Any] = {"limit": 100}
@@ -124,4 +131,5 @@ class BatchApi:
         return EndpointError(f"The Batch API at {self._http.base_url} failed: {cause.rstrip('.')}.{hint}")
 
     def _save(self) -> None:
-        write_atomically(self._journal, orjson.dumps([asdict(item) for item in self.submissions]), sync=True)
+        saved = {"submissions": [asdict(item) for item in self.submissions], "unused": self.unused}
+        write_atomically(self._journal, json.dumps(saved).encode(), sync=True)

@@ -49,10 +49,11 @@ class Budget:
         self._ledger = ledger or MemoryLedger()
         self._waiting: deque[asyncio.Future[None]] = deque()
 
-    async def reserve(self, request: Request, price: Price | None) -> Reservation:
+    async def reserve(self, request: Request, price: Price | None, most_output: int) -> Reservation:
         """Wait until the caps leave room for the request. Raises `NotAskedError` if they never will."""
+        limits = (most_output, *(limit for limit in OUTPUT_LIMITS if limit < most_output))
         # Requests in flight will give most of their reservation back, so wait rather than accept less.
-        while not (found := self.try_reserve(request, price, OUTPUT_LIMITS[: 1 if self.in_flight else None])):
+        while not (found := self.try_reserve(request, price, limits[: 1 if self.in_flight else None])):
             if not self.in_flight:
                 raise self.out_of_money()
             await self._next_release()

@@ -11,6 +11,9 @@ if TYPE_CHECKING:
 
     from .tools import Tool
 
+DEFAULT_TIMEOUT_SECONDS = 300.0
+DEFAULT_RETRIES = 6
+
 
 @dataclass(slots=True)
 class Usage:
@@ -25,11 +28,12 @@ class Usage:
 
     def __add__(self, other: Usage) -> Usage:
         costs = [usage.cost for usage in (self, other) if usage.cost is not None]
+        unpriced = any(usage.cost is None and usage.input_tokens for usage in (self, other))
         return Usage(
             self.requests + other.requests,
             self.input_tokens + other.input_tokens,
             self.output_tokens + other.output_tokens,
-            sum(costs) if costs else None,
+            sum(costs) if costs and not unpriced else None,
             self.cached_tokens + other.cached_tokens,
         )
 

@@ -36,6 +36,10 @@ class NotAskedError(UnansweredError):
     """The request was held back: the run is offline, a dry run, stopping, or at its cap."""
 
 
+class DeferredError(NotAskedError):
+    """The request waits for a batch, and will be made again in this run."""
+
+
 class RefusedError(UnansweredError):
     """The server will not take the request as it stands."""
 

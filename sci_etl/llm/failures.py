@@ -59,7 +59,8 @@ def read_failure(endpoint: Endpoint, status: int, headers: Mapping[str, str], bo
         return UnansweredError(f"the provider's content filter blocked the paper ({said})")
     if status == 400 and says("json_validate_failed"):
         return RejectedError("the answer was not valid JSON")
-    if says(_UNSUPPORTED):
+    # A firewall answers with a web page, and may object to one paper alone.
+    if says(_UNSUPPORTED) or (status == 403 and body is None):
         return RefusedError(said)
     if status < 429 and says(_NO_MODEL):
         return EndpointError(f"{name} does not know the model {endpoint.model} ({said}). Check --model.")

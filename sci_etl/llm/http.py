@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import orjson
 
 from .chat import build_messages, describe_tools, read_reply, read_usage, writable
-from .client import Answer, Request
+from .client import DEFAULT_TIMEOUT_SECONDS, Answer, Request
 from .endpoint import Endpoint
 from .errors import TooLongError
 from .failures import read_failure
@@ -19,7 +19,6 @@ from .providers import AnswerFormat
 if TYPE_CHECKING:
     from .connection import Connection
 
-DEFAULT_TIMEOUT_SECONDS = 300.0
 _CONTENT = ("model", "messages", "tools", "response_format")
 
 
@@ -118,7 +117,7 @@ class HttpClient:
         if read <= (0 if is_ollama else 1000):
             return
         # Ollama keeps half of its context or all of it, and a context is nearly always a power of two.
-        at_context_edge = is_ollama and read > 1000 and (read + 4).bit_length() > (read - 8).bit_length()
+        at_context_edge = is_ollama and any(-4 <= read - 2**power <= 8 for power in range(10, 19))
         # A word is at least one token.
         too_few = sent > 5 * read and read < 0.85 * (len(request.system.split()) + len(request.prompt.split()))
         if too_few or (at_context_edge and (request.splittable or sent > 5.5 * read)):

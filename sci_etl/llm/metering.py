@@ -17,6 +17,13 @@ def estimate_input_tokens(request: Request) -> int:
     return (len(request.system) + len(request.prompt)) // CHARS_PER_TOKEN + 10
 
 
+def token_limit(client: Wrapper, request: Request) -> int:
+    """The most output that a cost cap allows a request: the user's own limit, if that is lower."""
+    options = {**(client.options or {}), **(request.options or {})}
+    limits = (options.get("max_tokens"), options.get("max_completion_tokens"), OUTPUT_LIMITS[0])
+    return min(limit for limit in limits if isinstance(limit, int) and limit > 0)
+
+
 class Meter:
     """Enters one model's bills in the run's budget."""
 
@@ -53,7 +60,7 @@ class Metered(Wrapper):
 
     async def complete(self, request: Request) -> Answer:
         meter, budget = self._meter, self._meter.budget
-        reservation = await budget.reserve(request, meter.price)
+        reservation = await budget.reserve(request, meter.price, most := token_limit(self, request))
         if reservation.output_limit:
             request = replace(request, output_limit=reservation.output_limit)
         budget.usage.requests += 1
@@ -65,7 +72,7 @@ class Metered(Wrapper):
                 meter.bill(request, error.usage, reservation)
             elif not isinstance(error, LostReplyError):
                 budget.settle(reservation, 0.0)
-            if isinstance(error, CutOffError) and (reservation.output_limit or OUTPUT_LIMITS[0]) < OUTPUT_LIMITS[0]:
+            if isinstance(error, CutOffError) and (reservation.output_limit or most) < most:
                 raise budget.out_of_money() from None
             raise
         except EndpointError:

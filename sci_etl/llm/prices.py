@@ -22,6 +22,7 @@ class FixedPrice:
     output: float
 
     def cost(self, input_tokens: int, output_tokens: int, *, cached_tokens: int = 0, batch: bool = False) -> float:
+        # One rate for all input, so the cost is never understated.
         return (input_tokens * self.input + output_tokens * self.output) / (2e6 if batch else 1e6)
 
 

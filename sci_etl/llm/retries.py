@@ -10,7 +10,6 @@ from .client import Answer, Client, Request, Wrapper
 from .errors import EndpointError, RateLimitedError, TransientError, UnansweredError, UnreachableError
 from .pacing import Pacer
 
-DEFAULT_RETRIES = 6
 FIRST_WAIT_SECONDS = 0.25
 LONGEST_WAIT_SECONDS = 16.0
 FAILURES_BEFORE_STOPPING = 8
@@ -22,11 +21,11 @@ def backoff(attempt: int, error: TransientError) -> float:
     wait: float = min(first * 2 ** min(attempt - 1, 10), LONGEST_WAIT_SECONDS)
     if error.retry_after is None:
         return wait * random.uniform(0.6, 1)
-    return error.retry_after + random.uniform(0, min(error.retry_after, 1))
+    return error.retry_after + random.uniform(0, min(error.retry_after, 1) / 3)
 
 
 class Retrying(Wrapper):
-    def __init__(self, inner: Client, slots: asyncio.Semaphore, retries: int = DEFAULT_RETRIES) -> None:
+    def __init__(self, inner: Client, slots: asyncio.Semaphore, retries: int) -> None:
         super().__init__(inner)
         self._slots = slots
         self._retries = retries
@@ -56,7 +55,7 @@ class Retrying(Wrapper):
             except RateLimitedError as error:
                 self._pacer.refused(started, error.retry_after)
                 raise
-        self._pacer.answered(started)
+        self._pacer.answered()
         self._answered_at, self._failures_in_a_row = monotonic(), 0
         return answer
 

@@ -7,17 +7,18 @@ from pathlib import Path
 from typing import Any
 
 from sci_etl.errors import UsageError
+from sci_etl.waiting import wait
 
 from .adaptation import Adapting
 from .budget import Budget
-from .client import Answer, Client, Request, Wrapper
+from .client import DEFAULT_RETRIES, DEFAULT_TIMEOUT_SECONDS, Answer, Client, Request, Wrapper
 from .conversation import Conversation
 from .endpoint import find_endpoint
 from .errors import NotAskedError
-from .http import DEFAULT_TIMEOUT_SECONDS, HttpClient
+from .http import HttpClient
 from .metering import Meter, Metered
 from .prices import FixedPrice, ListedPrice
-from .retries import DEFAULT_RETRIES, Retrying
+from .retries import Retrying
 from .weights import served_weights
 
 EMBEDDED = "embedded"
@@ -39,12 +40,22 @@ def runs_in_process(model: str, base_url: str | None) -> bool:
     return model.lower() == EMBEDDED or (model.lower().endswith(".gguf") and not base_url)
 
 
-def weights_file(model: str, folder: Path = Path()) -> Path | None:
-    if model.lower() == EMBEDDED:
-        return None
-    if not (path := folder / Path(model).expanduser()).is_file():
+def open_embedded(
+    model: str,
+    folder: Path,
+    temperature: float | None,
+    options: Mapping[str, Any] | None,
+    on_download: Callable[[str, int, int], None] | None = None,
+) -> Wrapper:
+    from .embedded.client import EmbeddedClient
+
+    weights = None if model.lower() == EMBEDDED else folder / Path(model).expanduser()
+    if weights and not weights.is_file():
         raise UsageError(f"There is no model file at {model}. Check the path.")
-    return path
+    client = EmbeddedClient(weights, on_progress=on_download)
+    client.options = {**client.options, **(options or {})}
+    client.temperature = temperature or client.temperature
+    return Wrapper(client)
 
 
 def live_stack(
@@ -74,12 +85,11 @@ def connect(
 ) -> Conversation:
     """Return a client for `PROVIDER/NAME`, `embedded`, a .gguf file, or any name at `base_url`. It has no cache."""
     if runs_in_process(model, base_url):
-        from .embedded.client import EmbeddedClient
-
-        return live_stack(EmbeddedClient(weights_file(model)), Meter(Budget(), FREE), asyncio.Semaphore(), retries)
+        embedded = open_embedded(model, Path(), temperature, options)
+        return live_stack(embedded, Meter(Budget(), FREE), asyncio.Semaphore(), retries)
     endpoint = find_endpoint(model, base_url, os.environ, api_key)
     http = HttpClient(endpoint, temperature=temperature, options=options, timeout=timeout)
     if endpoint.is_local:
-        http.weights = served_weights(endpoint) or ""
+        http.weights = wait(served_weights(endpoint)) or ""
     slots = asyncio.Semaphore(concurrency or endpoint.provider.concurrency)
     return live_stack(http, Meter(Budget(), ListedPrice(endpoint)), slots, retries)

@@ -1,7 +1,8 @@
 """Asking a local server which weights it serves, so that other weights under the same name are a cache miss."""
 
+import asyncio
 import json
-import time
+import logging
 from contextlib import closing
 from pathlib import PureWindowsPath
 from typing import Any
@@ -9,18 +10,37 @@ from urllib.parse import urlsplit
 
 from .endpoint import Endpoint
 
-TIMEOUT_SECONDS = 2
-LOADING_SECONDS = 120
+logger = logging.getLogger("sci_etl")
+
+TIMEOUT_SECONDS = 1.5
+ATTEMPTS = 3
+LOADING_SECONDS = 600
 
 
-def served_weights(endpoint: Endpoint) -> str | None:
+class _LoadingError(Exception):
+    pass
+
+
+async def served_weights(endpoint: Endpoint) -> str | None:
     """Return a name for the weights, "" if the server does not say, or None if it can't be asked now."""
-    try:
-        return _describe(endpoint)
-    except OSError:
-        return None
-    except (LookupError, TypeError, AttributeError):
-        return ""
+    failures = waits = 0
+    while failures < ATTEMPTS and waits < LOADING_SECONDS:
+        try:
+            return await asyncio.to_thread(_describe, endpoint)
+        except _LoadingError:
+            if not waits:
+                logger.info("Waiting for the server to load its model.")
+            waits += 1
+            await asyncio.sleep(1)
+        except (ConnectionRefusedError, PermissionError):
+            return None
+        except OSError:
+            failures += 1
+            await asyncio.sleep(0.1 * failures)
+        except (LookupError, TypeError, AttributeError):
+            return ""
+    logger.warning("The server did not say which weights it has. If it does later, answers may be asked for again.")
+    return None
 
 
 def _describe(endpoint: Endpoint) -> str:
@@ -50,19 +70,18 @@ def _get(endpoint: Endpoint, path: str) -> Any:
 
     url = urlsplit(endpoint.base_url)
     connect = http.client.HTTPSConnection if url.scheme == "https" else http.client.HTTPConnection
-    deadline = time.monotonic() + LOADING_SECONDS
-    while True:
-        try:
-            with closing(connect(url.netloc, timeout=TIMEOUT_SECONDS)) as connection:
-                connection.request("GET", path, headers=endpoint.headers())
-                response = connection.getresponse()
-                content = response.read(2**22)
-        except http.client.HTTPException as error:
-            raise OSError(error) from None
-        if response.status != 503 or b"Loading" not in content or time.monotonic() > deadline:
-            break
-        time.sleep(0.5)
-    if response.status in (401, 403, 429, 500, 502, 503, 504):
+    try:
+        with closing(connect(url.netloc, timeout=TIMEOUT_SECONDS)) as connection:
+            connection.request("GET", path, headers=endpoint.headers())
+            response = connection.getresponse()
+            content = response.read(2**22)
+    except http.client.HTTPException as error:
+        raise OSError(error) from None
+    if response.status == 503 and b"Loading" in content:
+        raise _LoadingError
+    if response.status == 401:
+        raise PermissionError
+    if response.status in (429, 500, 502, 503, 504):
         raise OSError(f"HTTP {response.status}")
     try:
         return json.loads(content) if response.status == 200 else {}

@@ -39,8 +39,12 @@ function prismaFlow() {
   ];
 }
 
-function modelOf({ model, temperature, votes }) {
-  const details = [temperature != null && `temperature ${temperature}`, votes > 1 && `${votes} votes, of which one yes sufficed`];
+function modelOf({ model, temperature, votes, threshold }) {
+  const details = [
+    temperature != null && `temperature ${temperature}`,
+    threshold != null && `excluding only where its probability of yes was under ${threshold}`,
+    votes > 1 && `${votes} votes, of which one yes sufficed`,
+  ];
   return `${model ?? run.model}${details.some(Boolean) ? ` (${details.filter(Boolean).join("; ")})` : ""}`;
 }
 

@@ -12,7 +12,7 @@ from math import ceil
 from typing import TYPE_CHECKING, Any
 
 from sci_etl.errors import UsageError
-from sci_etl.llm.errors import UnansweredError
+from sci_etl.llm.errors import EndpointError, UnansweredError
 from sci_etl.papers.document import UnreadableError
 from sci_etl.papers.entry import Study
 from sci_etl.pipeline import Job
@@ -63,6 +63,10 @@ class Cluster:
             ) from None
         try:
             await self._dispatch(client, deque(jobs))
+        except OSError:
+            raise EndpointError(
+                f"The Dask scheduler at {without_credentials(address)} went away. Start it again."
+            ) from None
         finally:
             for waiter in self._running:
                 waiter.cancel()
@@ -117,6 +121,8 @@ class Cluster:
 
     def _take(self, done: asyncio.Future[ShardResult], jobs: list[Job]) -> None:
         session = self._session
+        if done.cancelled():
+            raise ConnectionError
         session.pipeline.finished += len(jobs)
         try:
             result = done.result()

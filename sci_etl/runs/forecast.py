@@ -23,8 +23,14 @@ class Forecast:
         self.usage = Usage()
         self.certain = Usage()
         """The part that does not depend on verdicts still to come."""
+        self.looks_ahead = False
+        self.guessed: set[str] = set()
+        """The papers whose second screen was answered with a guess."""
         self._batch = batch
         self._seen: set[int] = set()
+
+    def look_ahead(self) -> None:
+        self.certain, self.looks_ahead = self.usage, True
 
     def client(self, model: Model) -> Client:
         return _Recorder(model, self)
@@ -45,4 +51,8 @@ class _Recorder(Wrapper):
 
     async def complete(self, request: Request) -> Answer:
         self._forecast.add(self._model, request)
+        if self._forecast.looks_ahead and request.stage == "eligibility":
+            # A no takes the screen through every chunk.
+            self._forecast.guessed.add(request.paper)
+            return Answer('{"probability": 0}' if request.probability else '{"reason": "", "relevant": false}')
         raise NotAskedError("not asked in a dry run")

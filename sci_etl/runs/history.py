@@ -1,6 +1,6 @@
 """What earlier runs asked about each paper: why a request missed, and which answers are still in use."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,7 @@ from .state import load_state, save_state
 Signature = Mapping[str, str]
 """A digest for each of a stage's `model`, `fields`, `prompt` and `settings`."""
 
-_COMPLETE, _SINCE = "asked-complete.json", "asked-since.json"
+_COMPLETE, _SINCE = "asked-complete", "asked-since"
 
 
 class RunHistory:
@@ -80,8 +80,19 @@ def used_keys(folder: Path) -> set[str]:
         raise UsageError(
             "No complete run is on record here, so nothing is known to be unused. Run `sci-etl run` first."
         )
-    joined = (keys for groups in state.values() for group in groups for keys in group["papers"].values())
-    return {keys[start : start + SHORT_KEY] for keys in joined for start in range(0, len(keys), SHORT_KEY)}
+    return set(_short_keys(state))
+
+
+def keys_of(folder: Path, paper: str) -> frozenset[str]:
+    return frozenset(key for name in (_SINCE, _COMPLETE) for key in _short_keys(load_state(folder / name), paper))
+
+
+def _short_keys(state: dict[str, Any], only_paper: str | None = None) -> Iterator[str]:
+    for groups in state.values():
+        for group in groups:
+            for paper, keys in group["papers"].items():
+                if only_paper in (None, paper):
+                    yield from (keys[start : start + SHORT_KEY] for start in range(0, len(keys), SHORT_KEY))
 
 
 def forget_history(folder: Path) -> None:

@@ -1,5 +1,6 @@
 """The user's Python file: `prepare`, `after` and tools."""
 
+import asyncio
 import logging
 import sys
 from collections.abc import Callable, Iterable
@@ -36,10 +37,11 @@ class Hooks:
             f"`tools` names {name}, which is neither under `mcp_servers` nor in {self._path or 'a `hooks` file'}."
         )
 
-    def run_after(self, outcomes: Iterable[Outcome]) -> int:
+    async def run_after(self, outcomes: Iterable[Outcome]) -> int:
         """Call `after` for each paper, and return how many calls failed."""
         failures = 0
         for outcome in outcomes if "after" in self._names else ():
+            await asyncio.sleep(0)  # Lets Ctrl-C in.
             try:
                 self._names["after"](outcome)
             except Exception as error:

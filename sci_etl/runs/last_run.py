@@ -21,9 +21,13 @@ Ending = Literal["cut short", "pending", "done"]
 class LastRun:
     def __init__(self, project: Project) -> None:
         self._project = project
-        self._path = project.state / "last-run.json"
+        self._path = project.state / "last-run"
         self._before = load_state(self._path)
         self._now: dict[str, Any] = {}
+
+    @property
+    def was_cut_short(self) -> bool:
+        return self._before.get("ending") == "cut short"
 
     def model(self) -> tuple[str | None, str | None]:
         """The project's last model, and its base URL."""
@@ -47,20 +51,20 @@ class LastRun:
                     f"The last run did not finish, and its --{name.replace('_', '-')} held credentials, which are "
                     f"never stored. Type that command again, or put the URL in {variable}."
                 )
-        return Options(**options)
+        return Options(**options, repeats_last=True)
 
     def left_spending(self, options: Options) -> bool:
         """Whether a cap must count what the last run spent."""
-        return self._before.get("capped", False) and self._continues(options, "cut short")
+        return self._before.get("capped", False) and self._continues(options)
 
-    def _continues(self, options: Options, *endings: Ending) -> bool:
-        """Whether this is the same command again, after one of these endings."""
+    def _continues(self, options: Options) -> bool:
+        """Whether this is the same command again, after a kill or Ctrl-C."""
         mine, earlier = _repeatable(options), self._before.get("options", {})
         same = all(mine.get(name) == earlier.get(name) for name in ("refresh", "max_cost", "max_requests", "papers"))
-        return same and self._before.get("ending") in endings
+        return same and self.was_cut_short
 
     def refresh_before(self, options: Options) -> datetime:
-        if self._continues(options, "cut short", "pending") and (earlier := self._before.get("refresh_before")):
+        if (options.repeats_last or self._continues(options)) and (earlier := self._before.get("refresh_before")):
             return datetime.fromisoformat(earlier)
         return datetime.now(UTC)
 
@@ -79,6 +83,10 @@ class LastRun:
         }
         save_state(self._path, self._now)
 
+    def withdraw(self) -> None:
+        """Take `begin` back, for a run that could not start."""
+        save_state(self._path, self._before)
+
     def end(self, ending: Ending, *, model_worked: bool) -> None:
         if not model_worked and self._before.get("model"):
             self._now["model"], self._now["base_url"] = self.model()
@@ -90,7 +98,7 @@ def _repeatable(options: Options) -> dict[str, Any]:
 
 
 def _digests(config: Mapping[str, Any]) -> dict[str, str]:
-    """One for each flag that the config can stand in for."""
+    """Digests of the config's values under their flags' names, to tell later which of them were edited."""
     cache = config.get("cache", {})
     values = {**config, "cache": cache.get("location"), "ttl": cache.get("ttl"), "no_cache": cache.get("enabled")}
     return {

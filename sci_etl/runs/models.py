@@ -22,7 +22,7 @@ from sci_etl.llm.http import HttpClient
 from sci_etl.llm.metering import Meter
 from sci_etl.llm.prices import FixedPrice, ListedPrice, Price
 from sci_etl.llm.providers import OTHER
-from sci_etl.llm.stack import FREE, HeldBack, live_stack, runs_in_process, weights_file
+from sci_etl.llm.stack import FREE, HeldBack, live_stack, open_embedded, runs_in_process
 from sci_etl.llm.weights import served_weights
 
 from .plan import Plan
@@ -60,10 +60,10 @@ class Models:
         self.concurrency = plan.settings.concurrency or self._usual_concurrency()
         self._slots = asyncio.Semaphore(self.concurrency)
 
-    def open(self, name: str) -> Model:
+    async def open(self, name: str) -> Model:
         name = self._own.model if self._own else name
         if name not in self._opened:
-            self._opened[name] = model = self._open(name)
+            self._opened[name] = model = await self._open(name)
             if self._plan.settings.max_cost is not None and (model.price is None or model.price.cost(1, 1) is None):
                 raise UsageError(
                     f"--max-cost can't be kept, because the price of {name} is not known. Use --max-requests, or set "
@@ -79,16 +79,14 @@ class Models:
         endpoints = (find_endpoint(name, plan.base_url, plan.project.env) for name in names)
         return min((endpoint.provider.concurrency for endpoint in endpoints), default=1)
 
-    def _open(self, name: str) -> Model:
+    async def _open(self, name: str) -> Model:
         plan, settings = self._plan, self._plan.settings
         if self._own:
             return self._stacked(self._own, self._set_price(name), name, self._slots)
         if runs_in_process(name, plan.base_url):
-            from sci_etl.llm.embedded.client import EmbeddedClient
-
-            embedded = EmbeddedClient(weights_file(name, plan.project.folder), on_progress=self._on_download)
-            embedded.options = {**embedded.options, **settings.options}
-            embedded.temperature = settings.temperature or embedded.temperature
+            embedded = open_embedded(
+                name, plan.project.folder, settings.temperature, settings.options, self._on_download
+            )
             self._exits.push_async_callback(embedded.aclose)
             label = embedded.model if name.lower() == "embedded" else name
             model = self._stacked(embedded, FREE, label, asyncio.Semaphore())
@@ -100,7 +98,7 @@ class Models:
         )
         self._exits.push_async_callback(http.aclose)
         if endpoint.is_local:
-            http.weights = self._weights(http)
+            http.weights = await self._weights(http)
         price = self._set_price(name) or self._set_price(endpoint.model) or ListedPrice(endpoint)
         return self._stacked(http, price, f"{name} at {endpoint.base_url}" if plan.base_url else name, self._slots)
 
@@ -120,20 +118,22 @@ class Models:
     def _batched(self, live: Client, http: HttpClient, meter: Meter) -> Client:
         """Put batches in place of live calls, or in front of them where an earlier run left some open."""
         journal = self._plan.project.state / f"batches-{_digest(http)[:12]}.json"
-        if not (self._plan.options.batch or (self._store and journal.exists() and not self._plan.options.cluster)):
+        if not (self._plan.options.batch or (self._store and journal.exists())):
             return live
         from sci_etl.llm.batch import BatchClient
 
         make_private_folder(journal.parent)
-        batch = BatchClient(http, meter, journal, None if self._plan.options.batch else live)
+        batch = BatchClient(
+            http, meter, journal, self._plan.settings.variant, None if self._plan.options.batch else live
+        )
         self._exits.push_async_callback(batch.aclose)
         self.batches.append(batch)
         return batch
 
-    def _weights(self, http: HttpClient) -> str:
+    async def _weights(self, http: HttpClient) -> str:
         """Ask the server. The cache keeps its last word, for runs that can't ask."""
         options, store, key = self._plan.options, self._store, _digest(http)
-        served = None if options.offline or options.dry_run else served_weights(http.endpoint)
+        served = None if options.offline or options.dry_run else await served_weights(http.endpoint)
         note = store.read("weights", key) if store else None
         known = note.text if note else ""
         if served is None:

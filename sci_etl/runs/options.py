@@ -2,7 +2,7 @@
 
 import shlex
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
@@ -34,10 +34,12 @@ class Options:
     max_requests: int | None = None
     batch: bool = False
     cluster: str | None = None
+    repeats_last: bool = field(default=False, repr=False)
+    """These are the options of a run that did not finish."""
 
     def given(self) -> dict[str, Any]:
         """The options that are set, as JSON values."""
-        values = {field.name: getattr(self, field.name) for field in fields(self)}
+        values = {option.name: getattr(self, option.name) for option in fields(self) if option.repr}
         values["papers"] = [str(path) for path in self.papers] or None
         return {
             name: str(value) if isinstance(value, Path) else value

@@ -8,6 +8,7 @@ from contextlib import AsyncExitStack
 from dataclasses import replace
 
 from sci_etl.cache.backends.base import Backend
+from sci_etl.cache.sensitive import find_sensitive
 from sci_etl.cache.store import Store
 from sci_etl.llm.client import Client
 from sci_etl.llm.errors import EndpointError
@@ -38,6 +39,8 @@ async def execute(
             progress.result = _finish(session, interrupted=True)
             raise
         result = progress.result = _finish(session, interrupted=False)
+        if not options.dry_run:
+            result.failed_hooks = await session.hooks.run_after(result.papers)
     if result.error:
         raise result.error
     return result
@@ -67,23 +70,30 @@ async def _wind_down(session: Session) -> None:
 
 
 async def _work(session: Session) -> None:
+    pipeline, batches = session.pipeline, session.models.batches
+    for batch in batches:
+        await batch.collect_earlier()
     if session.on_cluster:
         from .cluster import Cluster
 
-        await Cluster(session).run([job async for job in _read_jobs(session)])
-        return
-    pipeline, batches, options = session.pipeline, session.models.batches, session.plan.options
-    for batch in batches:
-        await batch.collect_earlier()
-    await pipeline.run(_read_jobs(session))
+        jobs = [job async for job in _read_jobs(session)]
+        if batches:
+            # The workers know nothing of batches, so what these hold goes into the cache first.
+            session.budget.stop()
+            await pipeline.run(jobs)
+            jobs = [job for job in jobs if job.held_back]
+            pipeline.finished -= len(jobs)
+        await Cluster(session).run(jobs)
+    else:
+        await pipeline.run(_read_jobs(session))
     while not pipeline.error and any([await batch.exchange() for batch in batches]):
         session.budget.reached = ""
         await pipeline.run_again([job for job in session.jobs if job.held_back])
-    if options.dry_run:
+    if session.plan.options.dry_run:
         await _look_ahead(session)
     elif not (pipeline.error or (session.store and session.store.unsaved)):
         for batch in batches:
-            batch.finish(covered_all=not (options.limit or options.screen_only))
+            batch.finish(may_keep=lambda text: bool(text) and not find_sensitive(text))
 
 
 async def _read_jobs(session: Session) -> AsyncIterator[Job]:
@@ -105,14 +115,16 @@ async def _read_jobs(session: Session) -> AsyncIterator[Job]:
 
 
 async def _look_ahead(session: Session) -> None:
-    """Add to the forecast what would be asked if every verdict that is not yet known were a yes."""
-    session.forecast.certain = session.forecast.usage
+    """Add to the forecast what would be asked if every paper that is still undecided went the longest way."""
+    forecast = session.forecast
+    forecast.look_ahead()
     pipeline = session.make_pipeline(session.store and Store(session.store.backend, read_only=True))
-    undecided = [job for job in session.jobs if job.held_back]
-    for stage, following in (("relevance", "eligibility"), ("eligibility", "extraction")):
-        moved = [replace(job, stage=following) for job in undecided if job.held_back and job.stage == stage]
-        await pipeline.run(moved)
-        undecided += moved
+    undecided = [
+        replace(job, stage="eligibility") for job in session.jobs if job.held_back and job.stage != "extraction"
+    ]
+    await pipeline.run(undecided)
+    guessed = (job for job in undecided if job.study.kept.id in forecast.guessed)
+    await pipeline.run([replace(job, stage="extraction", status="pending") for job in guessed])
 
 
 def _finish(session: Session, *, interrupted: bool) -> RunResult:
@@ -128,7 +140,6 @@ def _finish(session: Session, *, interrupted: bool) -> RunResult:
     session.history.save(complete=not (summary["partial"] or pending))
     session.decisions.remember()
     _write(session, result)
-    summary["failed_hooks"] = 0 if interrupted else session.hooks.run_after(outcomes)
     if session.is_recorded and not interrupted:
         answered = any(job.read for job in session.jobs)
         session.last_run.end("pending" if pending else "done", model_worked=answered or not result.error)

@@ -39,8 +39,9 @@ class Session:
         self.started_at = datetime.now(UTC)
         self.last_run = LastRun(project)
         self.plan = plan = make_plan(project, options, self.last_run.model())
-        self.is_recorded = not options.dry_run and client is None and backend is None
-        """Whether the command line could repeat this run."""
+        only_looks = options.dry_run or (options.offline and self.last_run.was_cut_short)
+        self.is_recorded = not only_looks and client is None and backend is None
+        """Whether this becomes the last run, which a bare `sci-etl run` may repeat."""
         self.on_cluster = bool(options.cluster) and not (options.dry_run or options.offline)
         if self.on_cluster:
             require_extra("distributed", "cluster", "--cluster")
@@ -70,13 +71,18 @@ class Session:
         refresh_before = self.last_run.refresh_before(options) if options.refresh else None
         self.budget = Budget(settings.max_requests, settings.max_cost, self._open_ledger())
         self.models = Models(plan, self.store, self.budget, self._exits, progress.report_download, self._client)
-        self.staging = await Staging.open(plan, self.models, self.hooks, self._exits, refresh_before)
+        if self.is_recorded:
+            self.last_run.begin(plan, refresh_before)
+        try:
+            self.staging = await Staging.open(plan, self.models, self.hooks, self._exits, refresh_before)
+        except UsageError:
+            if self.is_recorded:
+                self.last_run.withdraw()
+            raise
         self.wait_notice = WaitNotice(self.staging)
         self.pipeline = self.make_pipeline(self.store)
         if self.store:
             self.store.begin_run()
-        if self.is_recorded:
-            self.last_run.begin(plan, refresh_before)
         announce_models(self.staging)
         progress.snapshot = self._snapshot
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import shlex
 from collections.abc import Callable
 from contextlib import AsyncExitStack
@@ -37,7 +38,7 @@ class Staging:
     async def open(
         cls, plan: Plan, models: Models, hooks: Hooks, exits: AsyncExitStack, refresh_before: datetime | None
     ) -> Staging:
-        opened = {stage: models.open(wanted.model) for stage, wanted in plan.stages.items()}
+        opened = {stage: await models.open(wanted.model) for stage, wanted in plan.stages.items()}
         return cls(plan, opened, await _open_tools(plan, hooks, exits), refresh_before)
 
     def build(
@@ -88,7 +89,11 @@ async def _open_tools(plan: Plan, hooks: Hooks, exits: AsyncExitStack) -> dict[s
         if server := plan.settings.mcp_servers.get(name):
             from sci_etl.llm.mcp_tools import mcp_tools
 
-            command = shlex.split(server.command) if isinstance(server.command, str) else server.command
+            command = (
+                shlex.split(server.command, posix=os.name != "nt")
+                if isinstance(server.command, str)
+                else server.command
+            )
             found[name] = await exits.enter_async_context(mcp_tools(server.url or [*command, *server.args], server.env))
         else:
             found[name] = [hooks.tool(name)]

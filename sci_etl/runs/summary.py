@@ -14,6 +14,7 @@ from sci_etl.llm.errors import EndpointError
 from sci_etl.pipeline import Job
 from sci_etl.results.outcome import Outcome, Status
 from sci_etl.stages.findings import Row
+from sci_etl.stages.small_model import THRESHOLD
 
 from .session import Session
 from .staging import Staging
@@ -29,6 +30,8 @@ class RunResult:
     kept_previous: Path | None = None
     error: EndpointError | None = None
     interrupted: bool = False
+    failed_hooks: int = 0
+    """For how many papers the `after` hook failed."""
 
     @property
     def rows(self) -> list[tuple[str, Row]]:
@@ -54,6 +57,7 @@ def summarise(session: Session, outcomes: Sequence[Outcome]) -> dict[str, Any]:
         "ignored": dict(catalog.ignored),
         "cap_reached": session.budget.reached or None,
         "withheld_papers": sorted(job.study.kept.id for job in session.jobs if job.withheld),
+        "unsaved_answers": len(store.unsaved) if store else 0,
         "unmatched_decisions": session.decisions.unmatched() if saw_all else [],
         "started_at": _iso(session.started_at),
         "finished_at": _iso(datetime.now(UTC)),
@@ -96,6 +100,10 @@ def _method(staging: Staging, stats: Stats, jobs: Sequence[Job]) -> dict[str, An
             "weights": client.weights or None,
             "prompt": wanted.prompt.source,
             "temperature": client.temperature if wanted.prompt.temperature is None else wanted.prompt.temperature,
+            "threshold": (THRESHOLD if wanted.prompt.threshold is None else wanted.prompt.threshold)
+            if staging.models[stage].small and stage != "extraction"
+            else None,
+            "cached": wanted.cached,
             "votes": wanted.prompt.votes,
             "tools": [tool.name for tool in staging.tools[stage]],
             "hits": counted.hits,

@@ -200,3 +200,10 @@ def test_a_run_and_the_commands_work_on_redis(project, redis_server):
     assert (project.stats()["hits"], project.stats()["last_run"]["misses"], count(project)) == (6, 0, 6)
     project.cli("cache", "clear")
     assert redis_server.client.keys() == []
+
+
+def test_a_renamed_paper_is_cleared_by_its_new_name(filled):
+    (filled.folder / "papers/p000.txt").rename(filled.folder / "papers/new.txt")
+    filled.run()
+
+    assert "Removed 2 answers" in filled.cli("cache", "clear", "--paper", "new.txt").err

@@ -177,3 +177,27 @@ def test_a_model_with_no_batch_api_is_refused(project, service):
     ran = project.cli("run", "--model", "groq/x", "--batch")
 
     assert (ran.code, "does not offer" in ran.err) == (2, True)
+
+
+def test_a_run_on_other_papers_or_another_variant_neither_loses_nor_takes_a_batchs_answers(project, service):
+    service.faults["poll"] = HANG
+    process = project.start(*project.run_arguments, "--batch")
+    wait_until(lambda: not service.faults)
+    process.kill()
+    process.communicate()
+
+    project.run("papers/p001.txt")
+    project.run("--variant", "replication")
+    assert len(project.server.take()) == 9
+
+    assert project.run("--batch").code == 0
+    assert len(service.billed) == 9
+    assert not list(project.folder.glob(".sci-etl/batches*"))
+
+
+def test_a_cost_cap_takes_more_rounds_and_holds(project, service):
+    ran = project.run("--batch", "--max-cost", 0.06)
+
+    assert (ran.code, len(service.billed)) == (0, 9)
+    assert len(service.batches) > 2
+    assert ran.json["usage"]["cost"] < 0.06

@@ -95,3 +95,19 @@ def test_an_answer_cut_short_by_the_cap_is_neither_stored_nor_split(priced):
         0,
         20,
     )
+
+
+def test_the_high_end_of_a_dry_run_takes_the_second_screen_through_every_chunk(project):
+    project.add_papers(1, filler=100)
+    project.write("sci-etl.yaml", "chunk_chars: 2500")
+    project.write("prompts/eligibility.md", "SECOND")
+    project.server.answer = lambda seen: {"relevant": "Sample 99 " in seen.paper} if "SECOND" in seen.system else None
+
+    assert project.run("--dry-run").json["usage_max"]["requests"] == project.run().json["usage"]["requests"] == 7
+
+
+def test_the_cost_is_not_known_if_one_stages_price_is_not(priced):
+    priced.write("sci-etl.yaml", f"{PRICES}model: test-model\nbase_url: {priced.server.url}")
+    priced.write("prompts/relevance.md", "---\nmodel: unpriced\n---\nPhotovoltaics.")
+
+    assert priced.cli("run", "--json").json["usage"]["cost"] is None

@@ -189,3 +189,17 @@ def test_no_more_requests_are_in_flight_than_asked_for(project):
     screen(project, concurrency=3)
 
     assert project.server.most_in_flight == 3
+
+
+def test_a_firewall_that_blocks_one_paper_costs_no_other(project):
+    project.add_papers(20)
+    project.server.answer = lambda seen: Reply(b"<html>Blocked</html>", 403) if "trial 0." in seen.paper else None
+
+    assert screen(project, concurrency=2).summary["papers"]["pending"] == 1
+
+
+@pytest.mark.parametrize("tail", ["?user=ann@127.0.0.2", "/@127.0.0.2"])
+def test_an_at_sign_after_the_host_does_not_change_the_host(project, tail):
+    project.add_papers(1)
+
+    assert project.run("--base-url", project.server.url + tail).code == 0

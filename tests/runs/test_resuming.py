@@ -119,3 +119,37 @@ def test_a_model_that_never_worked_is_not_remembered(project):
     assert project.run("--model", "typo").code == 2
 
     assert project.cli("run", "papers").code == 0
+
+
+def test_an_offline_look_does_not_make_a_killed_run_forget_its_cap(project):
+    project.add_papers(20)
+    kill(stalled(project, "--max-requests", 14, answers=6))
+
+    project.run("--offline")
+    project.cli("run")
+
+    assert len(project.server.requests) == 14
+
+
+def test_a_refresh_that_is_typed_again_after_a_run_has_ended_starts_over(project):
+    project.add_papers(4)
+    project.server.answer = lambda seen: error(400, "No") if "trial 1." in seen.paper else None
+    project.run("--refresh")
+
+    assert project.cli("run", "--json").json["usage"]["requests"] == 1
+    assert project.run("--refresh").json["usage"]["requests"] == 6
+
+
+@pytest.mark.parametrize("kind", ["withheld", "split"])
+def test_an_old_answer_does_not_come_back_after_a_refresh_that_could_not_overwrite_it(project, kind):
+    def changed(seen):
+        if kind == "withheld":
+            return {"reason": "Ask a.b@example.org.", "relevant": False}
+        too_long = error(400, "prompt is too long") if len(seen.paper) > 4000 else {"entities": []}
+        return too_long if seen.is_extraction else None
+
+    project.add_papers(1, filler=100)
+    assert project.run().json["entities"] == 1
+    project.server.answer = changed
+
+    assert project.run("--refresh").json["entities"] == project.run().json["entities"] == 0

@@ -1,5 +1,6 @@
 """A cache that lasts as long as the process."""
 
+import logging
 from collections import Counter, OrderedDict
 from collections.abc import Collection, Iterator, Mapping
 from threading import RLock
@@ -9,6 +10,8 @@ from sci_etl.errors import UsageError
 
 from ..entry import NOTE_PREFIX
 from .base import FullBackend
+
+logger = logging.getLogger("sci_etl.cache")
 
 
 class MemoryBackend(FullBackend):
@@ -48,6 +51,10 @@ class MemoryBackend(FullBackend):
             if self._max_entries and len(shelf) > self._max_entries:
                 shelf.popitem(last=False)
                 self.dropped += 1
+                if self.dropped == 1:
+                    logger.info(
+                        "The memory cache is at its limit of %d entries, and drops old ones.", self._max_entries
+                    )
 
     def add_many(self, values: Mapping[str, bytes]) -> int:
         with self._lock:
