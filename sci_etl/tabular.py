@@ -4,11 +4,13 @@ import csv
 import io
 import re
 import zipfile
+import zlib
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
+from typing import IO
 
 from sci_etl.decoding import text_lines
 from sci_etl.errors import SciEtlError
@@ -18,6 +20,9 @@ from sci_etl.papers.limits import MAX_UNPACKED_BYTES
 _SEPARATORS = "\t,;|"
 _HEADER_SEARCH_ROWS = 50
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_SHEET = re.compile(r"xl/worksheets/[^/]+\.xml", re.I)
+_FILLED_CELL = re.compile(rb"<(?:\w+:)?c [^<>]*?\br=.([A-Z]{1,3})(\d{1,7})[^<>]*+(?<!/)>")
+_MOST_EMPTY_CELLS = 10_000_000
 
 
 class TableError(SciEtlError):
@@ -101,11 +106,12 @@ def _repeats(header: _Header, cells: list[str]) -> bool:
 def _read_text(path: Path, is_known: Callable[[str], bool]) -> Iterator[TableRow]:
     csv.field_size_limit(2**31 - 1)
     rest = text_lines(path)
-    top, starts = [next(rest, "")], []
+    top = [next(rest, "")]
     stated = re.match(r'"?sep=(.)', top[0], re.I)
     separators = stated[1] if stated and stated[1] != '"' else _SEPARATORS
     if not stated:
         rest, top = chain(top, rest), []
+    starts: list[int] = []
     while len(starts) < _HEADER_SEARCH_ROWS and (line := next(rest, None)) is not None:
         if line.strip(" \t,;"):
             starts.append(len(top))
@@ -224,6 +230,9 @@ def _open_sheets(path: Path) -> list[tuple[str, Iterator[tuple[int, list[str]]]]
             with zipfile.ZipFile(data) as archive:
                 if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
                     raise TableError(f"The workbook unpacks to over {MAX_UNPACKED_BYTES >> 20:,} MB. Save it as CSV.")
+                for name in filter(_SHEET.fullmatch, archive.namelist()):
+                    with archive.open(name) as sheet_xml:
+                        _check_extent(sheet_xml)
         data.seek(0)
         workbook = CalamineWorkbook.from_filelike(data)
         sheets = [
@@ -231,16 +240,32 @@ def _open_sheets(path: Path) -> list[tuple[str, Iterator[tuple[int, list[str]]]]
             for sheet in workbook.sheets_metadata
             if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
         ]
-    except (CalamineError, zipfile.BadZipFile, NotImplementedError, ValueError, OSError) as error:
+    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OSError) as error:
         raise TableError(
             f"The workbook is damaged or has a password ({error}). Save it again as XLSX or CSV, with no password."
         ) from error
     return [(sheet.name, _sheet_rows(sheet.iter_rows())) for sheet in sheets if sheet.start]
 
 
-def _sheet_rows(rows: Iterable[Iterable[object]]) -> Iterator[tuple[int, list[str]]]:
+def _check_extent(sheet_xml: IO[bytes]) -> None:
+    """Calamine makes room for every cell up to the last row and column, so one stray cell could take all memory."""
+    columns, last_row, filled = {b"A"}, 0, 0
+    while block := sheet_xml.read(2**20):
+        if cells := _FILLED_CELL.findall(block):
+            letters, rows = zip(*cells, strict=True)
+            columns.update(letters)
+            last_row, filled = max(last_row, *map(int, rows)), filled + len(cells)
+    last_column = max(columns, key=lambda name: (len(name), name))
+    width = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(last_column)))
+    if width * last_row > _MOST_EMPTY_CELLS + 10 * filled:
+        raise TableError(
+            f"A sheet has a stray cell far from its table: it reaches to column {last_column.decode()} and row "
+            f"{last_row}. Delete that cell, or copy the table into a new workbook."
+        )
+
+
+def _sheet_rows(rows: Iterable[Sequence[object]]) -> Iterator[tuple[int, list[str]]]:
     for line, row in enumerate(rows, 1):
-        # A workbook keeps every number as a float, years and ids too.
-        cells = [str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell) for cell in row]
-        if any(cells):
-            yield line, cells
+        if row.count("") < len(row):
+            # A workbook keeps every number as a float, years and ids too.
+            yield line, [str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell) for cell in row]

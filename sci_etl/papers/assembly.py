@@ -9,7 +9,8 @@ from .limits import MAX_TEXT_CHARS, TOO_MUCH_TEXT
 from .paper import Layout, Paper
 from .sentences import clean, is_clean, sentence_lines, sentences, wrapped
 
-# No language is mostly these, but Cyrillic, Greek or Chinese in an old code page is read as such.
+# No language is mostly these, but Cyrillic, Greek or Chinese in an old code page is read as such,
+# or as replacement characters.
 _ACCENTED = re.compile("[\xa1-\xff]")
 
 
@@ -25,12 +26,16 @@ def assemble(document: Document) -> Paper:
         raise UnreadableError("It holds no title, abstract or text. Download or export it again.")
     if len(text) > MAX_TEXT_CHARS:
         raise UnreadableError(TOO_MUCH_TEXT)
-    if not text.isascii() and 2 * len(_ACCENTED.findall(text, 0, 200)) > len(text[:200]):
+    if not text.isascii() and _is_in_another_encoding(text[:200]):
         raise UnreadableError("The text is in an encoding that sci-etl does not read. Save the file as UTF-8.")
     layout = Layout(lines.pages, lines.headings, lines.tables)
     return Paper(
         "", title, abstract, text, find_doi(clean(document.doi)), document.year, read, clean(document.note), layout
     )
+
+
+def _is_in_another_encoding(start: str) -> bool:
+    return 2 * len(_ACCENTED.findall(start)) + 3 * start.count("\ufffd") > len(start)
 
 
 def _missing_front(title: str, abstract: str, body: str) -> list[str]:

@@ -7,12 +7,12 @@ from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Sequenc
 from concurrent.futures import Future
 from itertools import islice
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self, TypeVar, get_args
 
 from sci_etl.errors import UsageError
 
 from .discovery import File, discover, suffix_of, unique
-from .document import UnreadableError
+from .document import Depth, UnreadableError
 from .duplicates import Studies, has_only_copies, precedence
 from .entry import Citation, Entry, Study, Unreadable
 from .fetching import Contents, Fetcher
@@ -30,6 +30,8 @@ Pause = Future[Any] | None
 _TURN_SECONDS = 0.005
 _TEXT_BATCH = 64
 _RECORDS_PER_FILE = 2**32
+_DEPTHS = {depth: depth for depth in get_args(Depth)}
+"""One copy of each word serves a million entries."""
 
 
 class Catalog:
@@ -137,7 +139,8 @@ class Catalog:
                 study.final = True
                 yield study
         founded = []
-        for entry in sorted(waiting, key=precedence):
+        waiting.sort(key=precedence)
+        for entry in waiting:
             if study := studies.admit(entry, may_lead=True):
                 founded.append(study)
             yield None
@@ -230,7 +233,9 @@ class Catalog:
                 self.papers_found += 1
                 name = file.id if record is None and number == 1 else self._record_id(file, record, number)
                 if len(fields) > 1:
-                    yield Entry(name, file.path, first + number, record is not None, *fields)
+                    entry = Entry(name, file.path, first + number, record is not None, *fields)
+                    entry.read = _DEPTHS[entry.read]
+                    yield entry
                 else:
                     self.unreadable.append(Unreadable(name, fields[0], file.path))
                     yield self.unreadable[-1]

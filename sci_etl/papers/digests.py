@@ -8,7 +8,7 @@ from pathlib import Path
 
 from xxhash import xxh3_64_hexdigest, xxh3_128
 
-_BLOCK = 2**18
+_BLOCK = 2**16
 _SECOND = 10**9
 
 
@@ -46,8 +46,10 @@ def signature_is_proof(status: os.stat_result) -> bool:
 def code_version() -> str:
     """Return a digest of all the code that turns a file into text."""
     package = Path(__file__).parent
-    modules = [package.parent / "decoding.py", *sorted(package.rglob("*.py"))]
-    return xxh3_64_hexdigest(b"".join(module.read_bytes() for module in modules))
+    modules = [str(package.parent / name) for name in ("decoding.py", "tabular.py")]
+    for folder in (package, package / "pdf", package / "readers"):
+        modules += sorted(entry.path for entry in os.scandir(folder) if entry.name.endswith(".py"))
+    return xxh3_64_hexdigest("".join(map(content_digest, modules)).encode())
 
 
 def environment() -> str:

@@ -5,7 +5,7 @@ from urllib.parse import unquote
 
 _DOI = re.compile(r"10\.\d{4,9}/[^\s\"]{1,300}")
 _TIDY = re.compile(r"10\.\d{4,9}/[\w.-]{0,299}\w", re.A)
-_URL_TAIL = re.compile(r"(?:/(?:full|abstract|e?pdf|fulltext)|/)?(?:\?\w+=.*)?$")
+_URL_TAIL = re.compile(r"(?:/(?:full|abstract|e?pdf|fulltext)|/)?(?:\?\w+=.*|#[\w-]+)?$")
 _DASH = re.compile("[‐‑–−]")
 
 

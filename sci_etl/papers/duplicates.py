@@ -1,6 +1,5 @@
 """Which entries are versions of one study. A false merge loses a study, so doubt keeps two entries apart."""
 
-import html
 import re
 import unicodedata
 from collections.abc import Callable, Iterator
@@ -15,6 +14,7 @@ SAME_TEXT, SAME_DOI, SAME_TITLE = "the same text", "the same DOI", "the same tit
 _DEPTHS = {"title": 0, "abstract": 1, "full_text": 2}
 _TAG = re.compile(r"</?(?:i|b|em|strong|su[bp]|inf|scp?|italic|bold)>", re.I)
 _WORD = re.compile(r"[^\W_]+")
+_DECIMAL_POINT = re.compile(r"[.·](?<=\d.)(?=\d)")
 _ACCENT = re.compile("[\u0300-\u036f]")
 _PUNCTUATION = bytes(byte if chr(byte).isalnum() else ord(" ") for byte in range(256))
 _SERIAL = re.compile(r"\d+|[ivx]{1,4}|one|two|three|four|[a-d]")
@@ -42,7 +42,9 @@ def title_key(title: str) -> str:
 
 def _words(text: str) -> list[str]:
     if "<" in text or "&" in text:
-        text = _TAG.sub("", html.unescape(text)).replace("&", " and ")
+        from html import unescape
+
+        text = _TAG.sub("", unescape(text)).replace("&", " and ")
     if text.isascii():
         return text.lower().encode().translate(_PUNCTUATION).decode().split()
     return _WORD.findall(_ACCENT.sub("", unicodedata.normalize("NFKD", text)).casefold())
@@ -50,16 +52,22 @@ def _words(text: str) -> list[str]:
 
 def telling_key(title: str) -> str:
     """Return the key of a title, or "" if it is too short or too common to tell one paper from another."""
-    words = _words(title)
+    # "CD4+" is not "CD4-", and 1.5 is not 15.
+    words = _words(_DECIMAL_POINT.sub(" point ", title).replace("+", " plus "))
     key = "".join(words)
-    if (
-        not key.isascii() and len(key) >= 10 and "\u2e80" <= max(key) < "\ud7b0"
-    ):  # Scripts that don't put spaces between words.
+    is_unspaced_script = not key.isascii() and "\u2e80" <= max(key) < "\ud7b0"
+    if is_unspaced_script and len(key) >= 10:
         return key
-    if len(words) < 4 or len(key) < 20:
-        return ""
+    return key if len(words) >= 4 and len(key) >= 20 and not _is_generic(words) else ""
+
+
+def _short_key(title: str) -> str:
+    return "" if _is_generic(words := _words(title)) else "".join(words)
+
+
+def _is_generic(words: list[str]) -> bool:
     telling = (word for word in words if word not in _GENERIC and not word.isdigit())
-    return key if next(telling, "") and next(telling, "") else ""
+    return not (next(telling, "") and next(telling, ""))
 
 
 def has_only_copies(entry: Entry) -> bool:
@@ -88,15 +96,18 @@ class Studies:
     def __init__(self, load: Callable[[Entry], Paper]) -> None:
         self._load = load
         self._by_text: dict[int, Study] = {}
-        self._by_title: dict[str, Study] = {}
-        self._by_doi: dict[str, list[Study]] = {}
-        self._under_doi: dict[tuple[str, int | str], Study] = {}
+        # Hashes stand for titles, which would take ten times the memory.
+        self._by_title: dict[int, Study] = {}
+        self._by_doi: dict[str, tuple[Study, ...]] = {}
+        self._under_doi: dict[int, Study] = {}
 
     def admit(self, entry: Entry, *, may_lead: bool = False) -> Study | None:
         """Add an entry to its study, and return the study if it is a new one."""
         title_counts = not entry.is_supplement and (entry.year or entry.doi or entry.read == "title")
         key = telling_key(entry.title) if title_counts else ""
-        dated = f"{entry.year} {key}" if key and entry.year else ""
+        # A record's short title counts if its abstract agrees.
+        any_key = key or (_short_key(entry.title) if entry.is_record and entry.read == "abstract" else "")
+        dated = hash((entry.year, any_key)) if any_key and entry.year else 0
         # A bare "Editorial" is the same text as any other, and a bare title may return every year.
         by_text = entry.read != "title" or bool(key and not entry.year)
         for study, why in self._matches(entry, key, dated, by_text):
@@ -113,23 +124,23 @@ class Studies:
             self._file_under_doi(study, entry, key)
         return None if study.duplicates else study
 
-    def _matches(self, entry: Entry, key: str, dated: str, by_text: bool) -> Iterator[tuple[Study, str]]:
+    def _matches(self, entry: Entry, key: str, dated: int, by_text: bool) -> Iterator[tuple[Study, str]]:
         if entry.doi:
-            if study := self._under_doi.get((entry.doi, entry.fingerprint if entry.is_supplement else key)):
+            if study := self._under_doi.get(_doi_and_title(entry, key)):
                 yield study, SAME_DOI
-            sharing = [] if entry.is_supplement else self._by_doi.get(entry.doi, [])
+            sharing = () if entry.is_supplement else self._by_doi.get(entry.doi, ())
             if len(sharing) <= _MOST_UNDER_ONE_DOI:
                 yield from ((study, SAME_DOI) for study in sharing if self._alike(study.lead, entry))
         if by_text and (study := self._by_text.get(entry.fingerprint)):
             yield study, SAME_TEXT
-        if study := self._by_title.get(dated):
+        if (study := self._by_title.get(dated)) and (key or _overlap(*map(self._opening, (study.lead, entry)))):
             yield study, SAME_TITLE
 
     def _file_under_doi(self, study: Study, entry: Entry, key: str) -> None:
         if entry.is_supplement or key:
-            self._under_doi.setdefault((entry.doi, entry.fingerprint if entry.is_supplement else key), study)
+            self._under_doi.setdefault(_doi_and_title(entry, key), study)
         if not study.doi and not entry.is_supplement:
-            self._by_doi.setdefault(entry.doi, []).append(study)
+            self._by_doi[entry.doi] = (*self._by_doi.get(entry.doi, ())[:_MOST_UNDER_ONE_DOI], study)
         study.doi = entry.doi
 
     def _texts_differ(self, one: Entry, other: Entry) -> bool:
@@ -156,12 +167,36 @@ class Studies:
             return True
         if len(set(first) & set(second)) >= 0.85 * len(set(first) | set(second)):
             return True
-        # A title can be translated, misspelt, or taken from the wrong line of a PDF.
-        texts = [_words(paper.abstract or paper.text[:OPENING_CHARS]) for paper in map(self._load, (one, other))]
-        if "".join(first) in "".join(texts[1]) or "".join(second) in "".join(texts[0]):
+        if _are_spellings(one.title, other.title):
             return True
-        fewer, more = sorted((set(pairwise(words)) for words in texts), key=len)
-        return len(fewer) >= 5 and len(fewer & more) >= 0.6 * len(fewer)
+        # A title can be translated, misspelt, or taken from the wrong line of a PDF.
+        texts = self._opening(one), self._opening(other)
+        return "".join(first) in "".join(texts[1]) or "".join(second) in "".join(texts[0]) or _overlap(*texts)
+
+    def _opening(self, entry: Entry) -> list[str]:
+        paper = self._load(entry)
+        return _words(paper.abstract or paper.text[:OPENING_CHARS])
+
+
+def _overlap(one: list[str], other: list[str]) -> bool:
+    """Tell whether most pairs of words in the shorter text are in the longer too."""
+    fewer, more = sorted((set(pairwise(words)) for words in (one, other)), key=len)
+    return len(fewer) >= 5 and len(fewer & more) >= 0.6 * len(fewer)
+
+
+def _are_spellings(one: str, other: str) -> bool:
+    """Tell whether two titles differ only by a few letters, or by their subtitles."""
+    from difflib import SequenceMatcher
+
+    main, other_main = (telling_key(title.partition(": ")[0]) for title in (one, other))
+    return (
+        bool(main and main == other_main)
+        or SequenceMatcher(None, one[:500].lower(), other[:500].lower()).ratio() > 0.93
+    )
+
+
+def _doi_and_title(entry: Entry, key: str) -> int:
+    return hash((entry.doi, entry.fingerprint if entry.is_supplement else key))
 
 
 def _are_counterparts(one: str, other: str) -> bool:

@@ -7,11 +7,17 @@ from .paper import Paper
 
 _NUMBER = r"(?:(?:\d+|[IVX]+)[.)]?\s*)?"
 ABSTRACT_HEADING = re.compile(
-    rf"{_NUMBER}(?:a ?b ?s ?t ?r ?a ?c ?t|summary|résumé|resumen|resumo|zusammenfassung)", re.I
+    rf"{_NUMBER}(?:a ?b ?s ?t ?r ?a ?c ?t|summary|résumé|resumen|resumo|zusammenfassung|riassunto"
+    r"|samenvatting|streszczenie|özet|abstrak|аннотация|анотація|резюме|摘 ?要|要 ?旨|抄 ?録|초록|요약)",
+    re.I,
 )
 REFERENCES_HEADING = re.compile(
-    rf"{_NUMBER}(?:references?(?: and notes| cited| list)?|notes and references|bibliograph(?:y|ie)|literature"
-    r"(?: cited)?|works cited|r[eé]f[eé]rences|refer[eê]ncias|literatur(?:verzeichnis)?)",
+    rf"{_NUMBER}(?:references?(?: and notes| cited| list)?|notes and references|works cited|literature(?: cited)?"
+    r"|cited literature|r[eé]f[eé]r[eê]nc(?:es|ias)(?: bibliogr[aá](?:ficas|phiques))?|riferimenti(?: bibliografici)?"
+    r"|bibliogra(?:phy|phie|f[ií]a|fie)|literatur(?:a(?: citada)?|verzeichnis)?|quellenverzeichnis|literatuur"
+    r"|referen(?:ties|ser|cer)|piśmiennictwo|kaynak(?:lar|ça)|daftar pustaka|tài liệu tham khảo|βιβλιογραφία"
+    r"|(?:список (?:использованн\w+ |використан\w+ )?)?(?:л[иі]тератур[аыи]|источник(?:и|ов)|джерел)|библиография"
+    r"|библиографический список|(?:参 ?考|參 ?考|引 ?用)? ?文 ?[献獻]|참고 ?문헌|المراجع|منابع)",
     re.I,
 )
 ABSTRACT_LABEL = re.compile(
@@ -47,7 +53,7 @@ def without_references(blocks: list[Block]) -> list[Block]:
     for block in blocks:
         if isinstance(block, Heading):
             kept += _besides_references(listed or [])
-            listed = [] if REFERENCES_HEADING.fullmatch(block.text.strip(" :.")) else None
+            listed = [] if REFERENCES_HEADING.fullmatch(block.text.strip(" :.：【】")) else None
             if listed is not None:
                 continue
         (kept if listed is None else listed).append(block)
@@ -75,7 +81,7 @@ def find_abstract(blocks: list[Block]) -> str:
     for index, block in enumerate(blocks):
         if isinstance(block, Paragraph):
             chars_before += len(block.text)
-        elif isinstance(block, Heading) and ABSTRACT_HEADING.fullmatch(block.text.strip(" :.")):
+        elif isinstance(block, Heading) and ABSTRACT_HEADING.fullmatch(block.text.strip(" :.：【】")):
             is_conclusion = chars_before > _LONGEST_ABSTRACT and "summary" in block.text.lower()
             if not is_conclusion:
                 return _bounded(_abstract_parts(blocks[index + 1 :]))
@@ -89,7 +95,7 @@ def _abstract_parts(blocks: list[Block]) -> list[str]:
         if isinstance(block, Paragraph):
             parts.append(block.text)
         elif isinstance(block, Heading):
-            label = block.text.strip(" :.")
+            label = block.text.strip(" :.：【】")
             if parts and not _continues(labels, label):
                 break
             if not ABSTRACT_HEADING.fullmatch(label):

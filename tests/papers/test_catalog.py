@@ -132,3 +132,25 @@ def test_many_text_files_give_the_same_papers_when_workers_share_them(tmp_path):
 def test_a_damaged_record_costs_no_other(tmp_path):
     write(tmp_path, {"a.jsonl": '{"title": "Oak"}\n{"title": \n{"title": "Elm"}\n'})
     assert [isinstance(paper, Unreadable) for paper in read_papers([tmp_path])] == [False, True, False]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
+@pytest.mark.parametrize(
+    ("name", "head", "record"),
+    [
+        ("a.csv", "title,abstract\r\n", 'Café {},"{}"\r\n'),
+        ("a.ris", "", "TY  - JOUR\rTI  - Café {}\rAB  - {}\rER  - \r"),
+        ("a.bib", "", "@article{{k,\ntitle={{Café {}}},\nabstract={{{}}}}}\n"),
+        ("a.xml", "<records>a", "<record><titles><title>Café {}</title></titles><abstract>{}</abstract></record>\n"),
+    ],
+)
+def test_an_export_that_is_read_in_many_blocks_gives_each_record_whole(tmp_path, name, head, record, encoding):
+    abstract = "It grew at 25 °C.\n" * 400
+    write(tmp_path, {name: (head + "".join(record.format(n, abstract) for n in range(100))).encode(encoding)})
+    expected = [(f"Café {n}", " ".join(abstract.split())) for n in range(100)]
+    assert [(paper.title, paper.abstract) for paper in read_papers([tmp_path])] == expected
+
+
+def test_an_inverted_abstract_is_put_in_order(tmp_path):
+    record = '{"title": "Oak", "abstract_inverted_index": {"grew": [1, 3], "It": [0], "and": [2]}}'
+    assert paper_of(tmp_path, "a.jsonl", record).abstract == "It grew and grew"

@@ -119,3 +119,23 @@ def test_a_title_key_ignores_case_accents_markup_and_punctuation():
 def test_a_real_pdf_joins_its_xml_and_web_page():
     paths = "pdf/pone.0115884.pdf", "jats/pone.0115884.xml", "other/html/plos-pone.0115884.html", "pdf/trials-16-1.pdf"
     assert sorted(map(len, groups(*(CORPUS / path for path in paths)))) == [1, 3]
+
+
+GREW = "We grew ninety seedlings in shade and in sun for two years."
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "doi", "abstracts", "studies"),
+    [
+        ("Role of CD4+ cells in oak disease", "Role of CD4- cells in oak disease", "", ("", ""), 2),
+        ("Oak growth at 1.5 degrees of warming", "Oak growth at 15 degrees of warming", "", ("", ""), 2),
+        ("Tumour behaviour in paediatric anaemia", "Tumor behavior in pediatric anemia", "10.1234/a", ("", ""), 1),
+        ("Shade and oak seedling growth: an RCT", "Shade and oak seedling growth: a trial", "10.1234/a", ("", ""), 1),
+        ("Shaded oaks", "Shaded Oaks", "", (GREW, f"{GREW} © Publisher"), 1),
+        ("Shaded oaks", "Shaded Oaks", "", (GREW, "A survey of old trees in the parks of one city."), 2),
+        ("Editorial", "Editorial", "", (f"{GREW} Issue 1.", f"{GREW} Issue 2."), 2),
+    ],
+)
+def test_near_titles_merge_only_with_other_evidence(tmp_path, one, other, doi, abstracts, studies):
+    export(tmp_path / "a.csv", (one, abstracts[0], doi, 2020), (other, abstracts[1], doi, 2020))
+    assert len(groups(tmp_path)) == studies

@@ -3,9 +3,11 @@ import shutil
 import subprocess
 import sys
 import time
+from importlib.util import find_spec
 
 import pytest
 from papers.cataloguing import gather, texts, write
+from reportlab.pdfgen.canvas import Canvas
 
 from sci_etl.papers import digests, fetching
 from sci_etl.papers.catalog import Catalog, clear_store
@@ -152,3 +154,30 @@ def test_clearing_removes_only_what_the_store_wrote(folder, store):
     write(store, {"notes.parsed": "mine"})
     clear_store(store)
     assert [path.name for path in store.iterdir()] == ["notes.parsed"]
+
+
+@pytest.mark.skipif(find_spec("rapidocr") is not None, reason="needs the ocr extra to be missing")
+def test_installing_the_ocr_extra_has_scans_and_partly_read_pdfs_read_again(tmp_path, store, monkeypatch):
+    folder, packages = write(tmp_path / "in", {"notes.doc": ""}), write(tmp_path / "site-packages", {"other.py": ""})
+    os.utime(packages, (0, 0))
+    monkeypatch.syspath_prepend(packages)
+    for name, pages_of_text in (("partial.pdf", 2), ("scan.pdf", 0)):
+        canvas = Canvas(str(folder / name))
+        for page in range(pages_of_text):
+            canvas.drawString(70, 400 + 50 * page, f"The oak {'grew' if page else 'was planted'} by the wall.")
+            canvas.showPage()
+        canvas.rect(50, 50, 500, 700, fill=1)
+        canvas.save()
+
+    def remarks():
+        with Catalog([folder], store=store) as catalog:
+            partial, scan = catalog.papers()
+        return partial.note, scan.reason
+
+    assert all("install the ocr extra" in remark for remark in remarks())
+    # A stand-in for the extra, which finds no text in any picture.
+    engine = "import types\ndef RapidOCR(params): return lambda picture: types.SimpleNamespace(txts=())"
+    write(packages, {"rapidocr.py": engine, "onnxruntime.py": ""})
+    note, reason = remarks()
+    assert note == "No text on page 3."
+    assert "OCR found no text" in reason

@@ -103,3 +103,25 @@ def test_no_text_is_lost_and_no_line_is_too_long(pieces):
 @given(st.text(st.characters(codec="utf-8", exclude_characters="\ufeff")))
 def test_valid_utf8_is_never_misread(text):
     assert decode(text.encode()) == text
+
+
+def test_one_corrupt_byte_does_not_garble_a_utf8_file(tmp_path):
+    text = "A café à Paris, at 25 °C and 5 µm ± 1 – Δ."
+    assert paper_of(tmp_path, "a.txt", text.encode() + b"\n\nOak\xff.").text.split("\n")[0] == text
+
+
+def test_windows_1252_that_is_partly_valid_utf8_is_read_as_typed(tmp_path):
+    text = "5\xa0×\xa010 in «\xa0café\xa0», SÃO PAULO, „groß“."
+    assert paper_of(tmp_path, "a.txt", text.encode("cp1252")).text == text.replace("\xa0", " ")
+
+
+def test_japanese_in_an_old_code_page_is_refused(tmp_path):
+    content = "樫の研究\n\n樫の木は大きく育ちました。とても高いです。".encode("shift_jis")
+    assert "UTF-8" in paper_of(tmp_path, "a.html", b"<p>" + content).reason
+
+
+@pytest.mark.parametrize(
+    "heading", ["Список литературы", "参考文献：", "引用文献", "참고문헌", "BIBLIOGRAFIA", "Kaynakça"]
+)
+def test_the_reference_list_is_dropped_in_other_languages(tmp_path, heading):
+    assert paper_of(tmp_path, "a.txt", f"It grew.\n\n{heading}\n\n1. Author A. Oaks. 2001.").text == "It grew."

@@ -11,7 +11,7 @@ from ..document import Document, UnreadableError
 from ..sections import REFERENCES_HEADING
 from .archives import unpack
 from .formulas import word_math_text
-from .markup import TABLE_CAPTION, blocks_of
+from .markup import TABLE_CAPTION, blocks_of, check_length
 from .plain import KNOWN_HEADING, describe
 from .scripts import END_SUB, END_SUP, SUB, SUP, settle
 from .xmlfile import safe_parser, strip_namespaces
@@ -53,6 +53,7 @@ def _parse(data: bytes) -> Element:
     except etree.XMLSyntaxError as error:
         raise UnreadableError("The Word document is damaged. Open it in Word and save it again.") from error
     etree.strip_elements(root, etree.Entity, with_tail=False)
+    check_length(root)
     strip_namespaces(root)
     return root
 

@@ -12,8 +12,9 @@ from sci_etl.decoding import decode
 
 from ..document import Block, Document, Heading, Paragraph, Table, UnreadableError
 from ..doi import find_doi
+from ..limits import MAX_MARKUP_BYTES
 from ..sections import find_abstract, without_references
-from .markup import BLOCKS, HEADINGS, abstract_text, blocks_of, drop, is_layout, parse_html, text_of
+from .markup import BLOCKS, HEADINGS, abstract_text, blocks_of, check_length, drop, is_layout, parse_html, text_of
 from .plain import describe
 from .records import find_year, plain_text
 from .xmlfile import select
@@ -65,6 +66,8 @@ _SHORT_PAGE_CHARS = 3000
 
 
 def read(path: Path) -> Iterator[Document]:
+    if path.stat().st_size > MAX_MARKUP_BYTES:
+        raise UnreadableError(f"The page is over {MAX_MARKUP_BYTES >> 20:,} MB, the limit. Save it as HTML only.")
     page = parse_html(decode(path.read_bytes()))
     try:
         yield _document(page)
@@ -118,6 +121,7 @@ def _content(page: Element) -> Element:
         drop(formula, tex_to_text(formula.text or "", is_math=True))
     for element in list(page.iter(*_NEVER_TEXT)):
         drop(element)
+    check_length(page)
     for link in list(page.iter("a")):
         if _CONTROL.fullmatch(text_of(link)):
             drop(link)

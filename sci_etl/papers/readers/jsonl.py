@@ -23,6 +23,8 @@ def read(path: Path) -> Iterator[Document | DamagedRecord]:
         if isinstance(record, dict):
             keys.update((key, column_key(key)) for key in record if key not in keys)
             fields = {keys[key]: _strings(value) for key, value in record.items() if keys[key] in KNOWN_NAMES}
+            if isinstance(index := record.get("abstract_inverted_index"), dict):
+                fields["abstract"] = fields.get("abstract") or [_uninverted(index)]
             is_export = is_export or not CONTENT_NAMES.isdisjoint(fields)
             held.append(to_document(fields, f"line {line}"))
         else:
@@ -55,6 +57,13 @@ def _load(text: str) -> object:
         return json.loads(text.strip("\ufeff, \t"), strict=False)
     except (ValueError, RecursionError):
         return None
+
+
+def _uninverted(index: dict[str, object]) -> str:
+    """OpenAlex gives an abstract as the places at which each word stands."""
+    listed = ((word, places) for word, places in index.items() if isinstance(places, list))
+    words = {place: word for word, places in listed for place in places if isinstance(place, int)}
+    return " ".join(words[place] for place in sorted(words))
 
 
 def _strings(value: object, depth: int = 0) -> list[str]:

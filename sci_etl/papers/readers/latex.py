@@ -88,7 +88,7 @@ class _Paper:
         )
 
     def named_files(self) -> list[str]:
-        files = self._renderer.files
+        files = self._renderer.program.files
         folders = ["", *(name for command, name in files if command == "graphicspath")]
         names = list(self.inputs)
         for command, name in files:

@@ -8,6 +8,7 @@ from lxml import etree
 from lxml.etree import _Element as Element
 
 from ..document import Block, Heading, Paragraph, Table, UnreadableError
+from ..limits import MAX_TEXT_CHARS, TOO_MUCH_TEXT
 from ..sections import ABSTRACT_HEADING
 from .formulas import mathml_text
 from .scripts import END_SUB, END_SUP, SUB, SUP, settle
@@ -36,6 +37,12 @@ def parse_html(source: str) -> Element:
     if any(error.level_name == "FATAL" for error in parser.error_log):
         raise UnreadableError("The markup is nested too deeply to be read. Use the PDF of this paper.")
     return etree.Element("html") if root is None else root
+
+
+def check_length(root: Element) -> None:
+    """Refuse a paper with too much text before the slow work on it."""
+    if root.xpath(f"string-length(normalize-space()) > {MAX_TEXT_CHARS}"):
+        raise UnreadableError(TOO_MUCH_TEXT)
 
 
 def drop(element: Element, replacement: str = "") -> None:

@@ -9,11 +9,12 @@ from ..sections import ABSTRACT_HEADING, ABSTRACT_LABEL, REFERENCES_HEADING, fin
 KNOWN_HEADING = re.compile(
     rf"(?:(?:\d\d?|[IVX]+)[.)]? *)?(?:{ABSTRACT_HEADING.pattern}|{REFERENCES_HEADING.pattern}|{ABSTRACT_LABEL.pattern}"
     r"|experimental(?: section)?|related work|acknowledge?ments?|key ?words|appendi(?:x|ces)(?: \w{1,3}\b.{0,70})?"
-    r"|(?:online|supplementa\w+|supporting) (?:methods|materials?|information|data))(?: ?:)?",
+    r"|(?:online|supplementa\w+|supporting) (?:methods|materials?|information|data))(?: ?[:：])?",
     re.I,
 )
 RUN_IN = re.compile(
-    r"(?i:(abstract|summary|key ?words|index terms))(?: ?[:—–]| -|\.(?= ))\s*(?=\S)|(ABSTRACT) +(?=[A-Z][a-z])"
+    rf"(?i:((?!\d){ABSTRACT_HEADING.pattern}|key ?words|index terms|关键词))(?: ?[:：—–]| -|\.(?= ))\s*(?=\S)"
+    r"|(ABSTRACT) +(?=[A-Z][a-z])"
 )
 """A heading on the same line as its text."""
 

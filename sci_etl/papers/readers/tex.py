@@ -4,24 +4,21 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable
+from functools import partial
 from html import escape, unescape
 
 from ..document import UnreadableError
 from . import tex_commands as commands
 from .scripts import END_SUB, END_SUP, SUB, SUP, fraction, grouped, index, settle
-from .tex_tables import CELL, ROW, RULE, flat, span_mark, table_html, with_captions, without_spans
-from .tex_tokens import LITERAL, PARAGRAPH, Tokens, tokenize
+from .tex_program import Program
+from .tex_tables import CELL, ROW, flat, table_html, table_part, with_captions, without_spans
+from .tex_tokens import LENGTH, LITERAL, PARAGRAPH, Tokens
 
 _LIGATURES = {"---": "—", "--": "–", "``": "“", "''": "”"}
 _LIGATURE = re.compile("|".join(_LIGATURES))
-_LENGTH = r"\s*-?[\d.]+\s*(?:pt|em|ex|cm|mm|in|bp|mu|fil+)\b"
-_SETTING = re.compile(rf"\s*=?{_LENGTH}(?:\s*(?:plus|minus){_LENGTH})*|=-?\d+")
-_GAP = re.compile(rf"{_LENGTH}\s*|[-\d.\s]*\\\w+")
+_SETTING = re.compile(rf"\s*=?{LENGTH}(?:\s*(?:plus|minus){LENGTH})*|=-?\d+")
 _METRES = ("\\meter", "\\metre")
-_TRIM = re.compile(r"\s*\([lr]*\)?")
 _MATH_ENDS = {"$": "$", "\\(": "\\)", "\\[": "\\]"}
-_FIELDS = {"title": "title", "icmltitle": "title", "abstract": "abstract", "date": "date", "doi": "doi"}
-_FIELDS |= {"acmDOI": "doi", "acmYear": "date", "pubyear": "date"}
 
 
 def tex_to_text(source: str, *, is_math: bool = False) -> str:
@@ -40,16 +37,13 @@ class Renderer:
     def __init__(self, source: str, load: Callable[[str], str] = lambda name: "") -> None:
         self.tokens = Tokens(source)
         self.fields: dict[str, str] = {}
-        self.files: list[tuple[str, str]] = []
-        """Each command that names a file which is not read, and the name."""
         self.in_math = False
-        self._load = load
+        self.program = Program(self.tokens, load, self._argument)
         self._open: list[str] = []
         self._captions: list[str] = []
         self._footnotes: list[str] = []
         self._counts: Counter[str] = Counter()
         self._labels: dict[str, str] = {}
-        self._switches = {"\\iffalse": False, "\\iftrue": True}
         self._body: str | None = None
         self._in_unit = False
 
@@ -126,9 +120,11 @@ class Renderer:
         if name in commands.SKIPPED_ARGUMENTS:
             self.tokens.skip(commands.SKIPPED_ARGUMENTS[name])
             return " " if name == "hspace" else ""
-        for handler in (self._structure, self._table_part, self._inline, self._program):
+        for handler in (self._structure, partial(table_part, self.tokens, self._argument), self._inline):
             if (html := handler(name)) is not None:
                 return html
+        if self.program.obey(name, self.in_math):
+            return ""
         if (text := commands.symbol(name)) is not None:
             if len(text) == 1 and text.isalpha():
                 self.tokens.skip_spaces()
@@ -158,9 +154,9 @@ class Renderer:
         if name in commands.HEADINGS:
             self.tokens.skip("[")
             return f"{self._paragraph()}<h2>{self._argument()}</h2>"
-        if name in _FIELDS:
+        if name in commands.FIELDS:
             self.tokens.skip("[")
-            self.fields.setdefault(_FIELDS[name], self._argument())
+            self.fields.setdefault(commands.FIELDS[name], self._argument())
             return ""
         match name:
             case "par":
@@ -183,30 +179,6 @@ class Renderer:
             case _:
                 return None
         return ""
-
-    def _table_part(self, name: str) -> str | None:
-        match name:
-            case "\\" | "tabularnewline" | "cr":
-                self.tokens.take("*")
-                if (option := self.tokens.option()) is not None and not _GAP.fullmatch("".join(option)):
-                    self.tokens.push(["[", *option, "]"])
-                return ROW
-            case "hline" | "toprule" | "midrule" | "bottomrule" | "specialrule" | "Xhline" | "tableline":
-                self.tokens.skip({"specialrule": "{{{", "Xhline": "{"}.get(name, "[" * (self.tokens.peek() == "[")))
-                return RULE
-            case "cmidrule":
-                self.tokens.option()
-                self.tokens.take_start(_TRIM)
-                self.tokens.argument()
-                return ""
-            case "multicolumn" | "multirow":
-                self.tokens.option()
-                count = self.tokens.word()
-                self.tokens.option()
-                self.tokens.argument()
-                self.tokens.option()
-                return span_mark("columns" if name == "multicolumn" else "rows", count) + self._argument()
-        return None
 
     def _inline(self, name: str) -> str | None:
         if name.lower().startswith("cite") or name.endswith("cite"):
@@ -239,43 +211,6 @@ class Renderer:
                 self._in_unit = False
                 return unit
         return None
-
-    def _program(self, name: str) -> str | None:
-        """Definitions, conditions and files."""
-        if name in commands.DEFINING:
-            macros = self.tokens.definition(name)
-            self.tokens.macros |= {key: macro for key, macro in macros.items() if not _is_structural(key)}
-        elif name == "ExplSyntaxOn":
-            self.tokens.until("\\ExplSyntaxOff")
-        elif name == "newif":
-            self._switches[self.tokens.word()] = False
-        elif (switch := re.fullmatch(r"(.+)(true|false)", name)) and f"\\if{switch[1]}" in self._switches:
-            self._switches[f"\\if{switch[1]}"] = switch[2] == "true"
-        elif f"\\{name}" in self._switches or name == "ifmmode":
-            self._choose_branch(self._switches.get(f"\\{name}", self.in_math))
-        elif name in ("input", "include", "subfile", "import", "subimport"):
-            self.tokens.push([*tokenize(self._load(self._file_name(name))), " "])
-        elif name in ("includegraphics", "includepdf", "graphicspath", "bibliography", "addbibresource", "usepackage"):
-            self.tokens.skip("[")
-            self.files += [(name, part.strip()) for part in re.split(r"[,{}]", self.tokens.word()) if part.strip()]
-        else:
-            return None
-        return ""
-
-    def _choose_branch(self, is_first: bool) -> None:
-        first, has_second = self.tokens.branch()
-        second = self.tokens.branch()[0] if has_second else []
-        self.tokens.push(first if is_first else second)
-
-    def _file_name(self, command: str) -> str:
-        self.tokens.skip_spaces()
-        if self.tokens.peek() != "{":
-            name = ""
-            while re.fullmatch(r"[\w./-]+ ?", self.tokens.peek()) and not name.endswith(" "):
-                name += self.tokens.pop()
-            return name.strip()
-        parts = [re.sub(r"<[^<>]*>", "", self._argument()) for _ in range(2 if command.endswith("import") else 1)]
-        return unescape("/".join(parts)).strip(' "')
 
     def _float_kind(self) -> str:
         kinds = (kind for name in reversed(self._open) for kind in ("table", "figure") if kind in name)
@@ -337,9 +272,3 @@ class Renderer:
         if name == "document" and not self._open:
             self._body = inside + self._paragraph()
         return f"<hr>{inside}<hr>"
-
-
-def _is_structural(key: str) -> bool:
-    """A paper may restyle these, but they still mean the same."""
-    name = key.removeprefix("\\").removeprefix("begin{").removeprefix("end{").rstrip("*}")
-    return name in commands.STRUCTURAL or name in _FIELDS

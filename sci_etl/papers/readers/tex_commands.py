@@ -115,3 +115,7 @@ def _library_symbols() -> dict[str, str]:
     return {
         name: text for name, text in texts.items() if isinstance(text, str) and 0 < len(text) < 4 and "%" not in text
     }
+
+
+FIELDS = {"title": "title", "icmltitle": "title", "abstract": "abstract", "date": "date", "doi": "doi"}
+FIELDS |= {"acmDOI": "doi", "acmYear": "date", "pubyear": "date"}

@@ -1,11 +1,16 @@
 """The rendered inside of a LaTeX table, as HTML."""
 
 import re
+from collections.abc import Callable
+
+from .tex_tokens import LENGTH, Tokens
 
 # What `&`, `\\` and a full rule leave in rendered text. Unicode keeps these characters for internal use.
 CELL, ROW, RULE = "\ufdd4\ufdd5\ufdd6"
 _SPAN = re.compile(r"<(columns|rows) (\d+)>")
 _MAX_HEADER_ROWS = 4
+_GAP = re.compile(rf"{LENGTH}\s*|[-\d.\s]*\\\w+")
+_TRIM = re.compile(r"\s*\([lr]*\)?")
 
 
 def span_mark(direction: str, count: str) -> str:
@@ -61,3 +66,29 @@ def with_captions(html: str, captions: list[str]) -> str:
     return first + "".join(
         f"<table><caption>{caption}</caption>{table}" for caption, table in zip(captions, tables, strict=True)
     )
+
+
+def table_part(tokens: Tokens, argument: Callable[[], str], name: str) -> str | None:
+    """Return the mark for a command that shapes a table, or None for any other."""
+    match name:
+        case "\\" | "tabularnewline" | "cr":
+            tokens.take("*")
+            if (option := tokens.option()) is not None and not _GAP.fullmatch("".join(option)):
+                tokens.push(["[", *option, "]"])
+            return ROW
+        case "hline" | "toprule" | "midrule" | "bottomrule" | "specialrule" | "Xhline" | "tableline":
+            tokens.skip({"specialrule": "{{{", "Xhline": "{"}.get(name, "[" * (tokens.peek() == "[")))
+            return RULE
+        case "cmidrule":
+            tokens.option()
+            tokens.take_start(_TRIM)
+            tokens.argument()
+            return ""
+        case "multicolumn" | "multirow":
+            tokens.option()
+            count = tokens.word()
+            tokens.option()
+            tokens.argument()
+            tokens.option()
+            return span_mark("columns" if name == "multicolumn" else "rows", count) + argument()
+    return None

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from ..document import UnreadableError
 
+LENGTH = r"\s*-?[\d.]+\s*(?:pt|em|ex|cm|mm|in|bp|mu|fil+)\b"
 PARAGRAPH = "\\par"
 LITERAL = "\0"
 """Starts a token that is printed as it stands, such as a URL."""
