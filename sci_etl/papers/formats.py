@@ -54,7 +54,8 @@ def format_of(path: str, suffix: str) -> Format:
     with open(path, "rb", buffering=0) as file:  # noqa: PTH123
         # The marks are ASCII, so any encoding shows them once its byte-order mark and zero bytes are gone.
         start = "\n" + file.read(_START_BYTES).replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe").decode("latin-1")
+    start = start.replace("\r", "\n")
     for known in FORMATS:
-        if suffix in known.suffixes and re.search(known.mark, start.replace("\r", "\n")):
+        if suffix in known.suffixes and re.search(known.mark, start):
             return known
     raise UnreadableError("This is not a format that sci-etl reads. Save it as PDF, DOCX, text, RIS or CSV.")

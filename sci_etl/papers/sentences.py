@@ -7,8 +7,9 @@ from itertools import groupby
 
 from .limits import MAX_LINE_CHARS
 
-# Controls, soft hyphens, zero-width and direction marks, lone surrogates and non-characters.
+# Colour codes, controls, soft hyphens, zero-width and direction marks, lone surrogates and non-characters.
 _INVISIBLE = re.compile(
+    "\x1b\\[[0-9;]{0,20}m|"
     "[\0-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b\u202a-\u202e\u2060\u2066-\u2069\ud800-\udfff\ufeff\ufffe\uffff]"
 )
 _MAY_COMPOSE = re.compile("[^\0-\u02ff\u2010-\u2027]")

@@ -125,3 +125,7 @@ def test_japanese_in_an_old_code_page_is_refused(tmp_path):
 )
 def test_the_reference_list_is_dropped_in_other_languages(tmp_path, heading):
     assert paper_of(tmp_path, "a.txt", f"It grew.\n\n{heading}\n\n1. Author A. Oaks. 2001.").text == "It grew."
+
+
+def test_terminal_colour_codes_are_dropped_whole():
+    assert clean("\x1b[32mOak\x1b[0m [2m]") == "Oak [2m]"

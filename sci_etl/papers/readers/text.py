@@ -137,9 +137,13 @@ def _is_heading(line: str, previous: str, following: str, full: float) -> bool:
 def _rows(lines: list[str], start: int) -> list[str]:
     """Return the lines of the table that starts here: two or more in a row with tabs, bars or gaps between cells."""
     end = start
-    while len(line := lines[end]) < _WIDEST_ROW and (_CELL_GAP.search(line) or (end > start and _RULE.fullmatch(line))):
+    while len(line := lines[end]) < _WIDEST_ROW and (_has_cells(line) or (end > start and _RULE.fullmatch(line))):
         end += 1
     return lines[start:end] if end - start > 1 else []
+
+
+def _has_cells(line: str) -> bool:
+    return "\t" in line or "|" in line or "   " in line
 
 
 def _table(lines: list[str], before: list[Block]) -> Table:
