@@ -8,7 +8,9 @@ def counted(number: int, noun: str, plural: str = "") -> str:
 
 
 def dollars(amount: float) -> str:
-    return f"${amount:,.2f}" if amount >= 0.1 or not amount else f"${amount:.2g}" if amount >= 1e-4 else "under $0.0001"
+    if amount >= 0.1:
+        return f"${amount:,.2f}"
+    return "under $0.0001" if 0 < amount < 1e-4 else f"${amount:.2g}"
 
 
 def percent(part: int, whole: int) -> str:

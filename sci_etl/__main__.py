@@ -1,3 +1,3 @@
 from importlib import import_module
 
-import_module("sci_etl.cli.main").main()
+import_module("sci_etl.cli.start").main()

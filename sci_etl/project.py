@@ -39,6 +39,10 @@ class Project:
             saved = dotenv_values(stream=StringIO(read_text(file), newline=None), interpolate=False)
         return {name: value for source in (saved, os.environ) for name, value in source.items() if value}
 
+    def enclosing(self) -> Path | None:
+        """Return the project folder that this one lies in, if it does."""
+        return next((up for up in self.folder.absolute().parents if (up / CONFIG_NAME).is_file()), None)
+
     def config_file(self, given: str | Path | None) -> Path | None:
         if given := given or self.env.get("SCI_ETL_CONFIG"):
             if not (self.folder / given).is_file():

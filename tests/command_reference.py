@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import typer.main
-from sci_etl.cli.main import app
+from sci_etl.cli.app import app
 from typer.testing import CliRunner
 
 PAGE = Path(__file__).parents[1] / "docs" / "commands.md"

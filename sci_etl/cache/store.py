@@ -45,6 +45,7 @@ class Store:
         self._resting_until = {"get": 0.0, "set": 0.0, "delete": 0.0}
         self._warned: set[tuple[str, type]] = set()
         self._damaged: set[str] = set()
+        self._seen: set[str] = set()
         self._recovered = False
 
     def read(self, kind: Kind, key: str) -> Entry | None:
@@ -180,14 +181,18 @@ class Store:
         logger.log(level, "LLM cache %s failed: %s: %s. %s", operation, place, cause, after)
 
 
-class OncePerKeyStore(Store):
-    """Counts each key's first lookup alone, for runs that come back to a request until it is answered."""
+class ForecastStore(Store):
+    """For a dry run. A key that misses a second time is a hit, as it will be when the first is answered."""
 
-    def __init__(self, backend: Backend, *, run: str = "", read_only: bool = False) -> None:
-        super().__init__(backend, run=run, read_only=read_only)
-        self._seen: set[str] = set()
+    def lookup(self, stage: str, key: str, outcome: str, saved: Entry | None = None) -> None:
+        super().lookup(stage, key, "hits" if key in self._seen else outcome, saved)
+        self._seen.add(key)
+
+
+class BatchStore(Store):
+    """Counts each key's first lookup alone, since a batch run comes back to a request until it is answered."""
 
     def lookup(self, stage: str, key: str, outcome: str, saved: Entry | None = None) -> None:
         if key not in self._seen:
-            self._seen.add(key)
             super().lookup(stage, key, outcome, saved)
+        self._seen.add(key)

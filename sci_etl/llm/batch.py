@@ -30,7 +30,7 @@ MAX_BYTES = 190 * 10**6
 class _Reply:
     status: int
     body: Any
-    billed: bool = False
+    used: bool = False
 
 
 class BatchClient(Wrapper):
@@ -51,7 +51,7 @@ class BatchClient(Wrapper):
         body = self._http.build_body(request)
         name = sha256(orjson.dumps([body, self._variant, request.variant], option=orjson.OPT_SORT_KEYS)).hexdigest()
         if reply := self._replies.get(name):
-            return self._read(request, body, name, reply)
+            return self._read(request, body, reply)
         if self._live:
             return await self._live.complete(request)
         if name in self._failures:
@@ -89,7 +89,7 @@ class BatchClient(Wrapper):
 
     def finish(self, may_keep: Callable[[str], bool]) -> None:
         """Forget the batches, and keep those of their replies that this run had no use for."""
-        unused = {name: reply.body for name, reply in self._replies.items() if reply.status == 200 and not reply.billed}
+        unused = {name: reply.body for name, reply in self._replies.items() if reply.status == 200 and not reply.used}
         self._api.close({name: body for name, body in unused.items() if may_keep(_text_of(body))})
 
     async def aclose(self) -> None:
@@ -131,10 +131,11 @@ class BatchClient(Wrapper):
             self._meter.budget.usage.requests += len(names)
         cause = self._http.endpoint.scrub(errors[0].get("message") or "no answer came back")
         for name in names:
-            if name not in self._replies:
-                self._meter.budget.settle(self._reserved.pop(name), 0.0, sent=not too_big)
-                if not too_big:
-                    self._failures.setdefault(name, f"the batch ended as {batch.get('status')}: {cause}")
+            reply = self._replies.get(name)
+            cost = self._meter.cost_of(read_usage(reply.body), batch=True) if reply and reply.status == 200 else 0.0
+            self._meter.budget.settle(self._reserved.pop(name), cost, sent=bool(reply) or not too_big)
+            if not (reply or too_big):
+                self._failures.setdefault(name, f"the batch ended as {batch.get('status')}: {cause}")
 
     async def _collect(self, submission: Submission) -> dict[str, Any]:
         batch = await self._api.wait(submission) or {}
@@ -143,26 +144,21 @@ class BatchClient(Wrapper):
                 continue
             response = line.get("response") or {}
             # A 400 says how to ask instead: shorter, or without a setting.
-            if (status := response.get("status_code")) in (200, 400):
+            if (status := response.get("status_code")) in (200, 400) and isinstance(response.get("body"), dict):
                 self._replies[line["custom_id"]] = _Reply(status, response.get("body"))
             else:
                 failure = read_failure(self._http.endpoint, status or 500, {}, response.get("body") or line)
                 self._failures[line["custom_id"]] = f"the batch gave no answer: {failure}"
         return batch
 
-    def _read(self, request: Request, body: dict[str, Any], name: str, reply: _Reply) -> Answer:
-        content = reply.body
-        usage = read_usage(content if isinstance(content, dict) else {})
-        if not reply.billed:
-            reply.billed = True
-            reservation = self._reserved.pop(name, None)
-            if reply.status == 200:
-                self._meter.bill(request, usage, reservation, batch=True)
-            elif reservation:
-                self._meter.budget.settle(reservation, 0.0)
+    def _read(self, request: Request, body: dict[str, Any], reply: _Reply) -> Answer:
         if reply.status != 200:
-            raise read_failure(self._http.endpoint, reply.status, {}, content)
-        answer = self._http.read_answer(request, body, content, {})
+            raise read_failure(self._http.endpoint, reply.status, {}, reply.body)
+        usage = read_usage(reply.body)
+        if not reply.used:
+            reply.used = True
+            self._meter.bill(request, usage, batch=True)
+        answer = self._http.read_answer(request, body, reply.body, {})
         answer.usage = usage
         return answer
 
@@ -170,5 +166,5 @@ class BatchClient(Wrapper):
 def _text_of(body: Any) -> str:
     try:
         return read_reply(body).text
-    except (UnansweredError, AttributeError):
+    except UnansweredError:
         return ""

@@ -66,3 +66,7 @@ class LostReplyError(TransientError):
 
 class EndpointError(SciEtlError):
     """No request can succeed: a wrong key, an unknown model, an empty account, a dead endpoint. The run stops."""
+
+
+class DeniedError(EndpointError):
+    """The server itself said so, in reply to a request."""

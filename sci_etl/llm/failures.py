@@ -9,7 +9,7 @@ from sci_etl.errors import SciEtlError
 
 from .endpoint import Endpoint
 from .errors import (
-    EndpointError,
+    DeniedError,
     RateLimitedError,
     RefusedError,
     RejectedError,
@@ -52,7 +52,7 @@ def read_failure(endpoint: Endpoint, status: int, headers: Mapping[str, str], bo
 
     name, variable = endpoint.provider.name, endpoint.provider.key_variable
     if says(_NO_CREDIT) or (status == 402 and wait is None):
-        return EndpointError(f"{name} says that the account has no credit or quota left ({said}). Add credit.")
+        return DeniedError(f"{name} says that the account has no credit or quota left ({said}). Add credit.")
     if says(_TOO_LONG) or status == 413:
         return TooLongError(f"the text is too long for the model ({said})")
     if status in (400, 403) and says(_FILTERED):
@@ -63,17 +63,17 @@ def read_failure(endpoint: Endpoint, status: int, headers: Mapping[str, str], bo
     if says(_UNSUPPORTED) or (status == 403 and body is None):
         return RefusedError(said)
     if status < 429 and says(_NO_MODEL):
-        return EndpointError(f"{name} does not know the model {endpoint.model} ({said}). Check --model.")
+        return DeniedError(f"{name} does not know the model {endpoint.model} ({said}). Check --model.")
     if status in (401, 403) or (status < 429 and says(_WRONG_KEY)):
         problem = "refused the key" if endpoint.key else "wants a key"
-        return EndpointError(f"{name} {problem} ({said}). Check {variable or 'the server'}.")
+        return DeniedError(f"{name} {problem} ({said}). Check {variable or 'the server'}.")
     if status in (404, 405, 407, 501) or 300 <= status < 400:
-        return EndpointError(
+        return DeniedError(
             f"{endpoint.base_url} does not answer for the model {endpoint.model} ({said}). "
             "Check the model's name and the URL, which usually ends in /v1."
         )
     if wait is not None and wait > LONGEST_WAIT_SECONDS:
-        return EndpointError(f"{name} asks for a wait of {wait / 60:.0f} minutes ({said}). Try again after that.")
+        return DeniedError(f"{name} asks for a wait of {wait / 60:.0f} minutes ({said}). Try again after that.")
     if status in (402, 429) or (status == 200 and says("rate.limit")):
         return RateLimitedError(said, wait)
     should_retry = headers.get("x-should-retry")

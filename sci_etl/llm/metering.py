@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from .budget import OUTPUT_LIMITS, Budget, Reservation
 from .client import Answer, Client, Request, Usage, Wrapper
-from .errors import CutOffError, EndpointError, LostReplyError, UnansweredError
+from .errors import CutOffError, DeniedError, EndpointError, LostReplyError, UnansweredError, UnreachableError
 from .prices import Price
 
 logger = logging.getLogger("sci_etl")
@@ -31,22 +31,21 @@ class Meter:
         self.budget, self.price = budget, price
         self._warned = False
 
-    def bill(
-        self, request: Request, usage: Usage, reservation: Reservation | None, text: str = "", *, batch: bool = False
-    ) -> None:
-        """Complete `usage` with its cost, and add it to the run's."""
+    def cost_of(self, usage: Usage, *, batch: bool = False) -> float | None:
+        if usage.cost is not None or not (self.price and (usage.input_tokens or usage.output_tokens)):
+            return usage.cost
+        return self.price.cost(usage.input_tokens, usage.output_tokens, cached_tokens=usage.cached_tokens, batch=batch)
+
+    def bill(self, request: Request, usage: Usage, text: str = "", *, batch: bool = False) -> float | None:
+        """Complete `usage` with its cost, add it to the run's, and return that cost."""
         if not (usage.input_tokens or usage.output_tokens):
             usage.input_tokens, usage.output_tokens = estimate_input_tokens(request), len(text) // CHARS_PER_TOKEN
             if not self._warned:
                 self._warned = True
                 logger.info("The model reports no token counts, so they are estimated from the length of the text.")
-        if usage.cost is None and self.price:
-            usage.cost = self.price.cost(
-                usage.input_tokens, usage.output_tokens, cached_tokens=usage.cached_tokens, batch=batch
-            )
-        if reservation:
-            self.budget.settle(reservation, usage.cost)
-        self.budget.usage += replace(usage, requests=0)
+        usage.cost = self.cost_of(usage, batch=batch)
+        self.budget.usage += Usage(0, usage.input_tokens, usage.output_tokens, usage.cost, usage.cached_tokens)
+        return usage.cost
 
 
 class Metered(Wrapper):
@@ -66,18 +65,22 @@ class Metered(Wrapper):
         budget.usage.requests += 1
         try:
             answer = await self.inner.complete(request)
-            meter.bill(request, answer.usage, reservation, answer.text)
+            budget.settle(reservation, meter.bill(request, answer.usage, answer.text))
         except UnansweredError as error:
             if error.usage:
-                meter.bill(request, error.usage, reservation)
+                budget.settle(reservation, meter.bill(request, error.usage))
             elif not isinstance(error, LostReplyError):
-                budget.settle(reservation, 0.0)
+                self._refund(reservation, sent=not isinstance(error, UnreachableError))
             if isinstance(error, CutOffError) and (reservation.output_limit or most) < most:
                 raise budget.out_of_money() from None
             raise
-        except EndpointError:
-            budget.settle(reservation, 0.0)
+        except EndpointError as error:
+            self._refund(reservation, sent=isinstance(error, DeniedError))
             raise
         finally:
             budget.release()
         return answer
+
+    def _refund(self, reservation: Reservation, *, sent: bool) -> None:
+        self._meter.budget.settle(reservation, 0.0, sent=sent)
+        self._meter.budget.usage.requests -= not sent

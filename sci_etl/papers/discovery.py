@@ -1,6 +1,7 @@
 """Finding the files to read, and giving each its name in the results."""
 
 import os
+import re
 import stat
 from collections import Counter, deque
 from collections.abc import Sequence
@@ -145,8 +146,16 @@ def _not_papers(folder: str, names: set[str]) -> set[str]:
         others |= _RESULTS
     has_prompts = "prompts" in names and os.access(Path(folder, "prompts", "relevance.md"), os.F_OK)
     if has_prompts or names & {"sci-etl.yaml", ".sci-etl"}:
-        others |= _PROJECT
+        others |= _PROJECT | {name for name in names if name.endswith(".jsonl") and _is_cache_archive(folder, name)}
     return others
+
+
+def _is_cache_archive(folder: str, name: str) -> bool:
+    path = Path(folder, name)
+    if not (path.is_file() and os.access(path, os.R_OK)):
+        return False
+    with path.open("rb") as file:
+        return re.match(rb'{"key":"[0-9a-f]{64}","text":', file.read(100)) is not None
 
 
 def _is_folder(child: os.DirEntry[str]) -> bool:

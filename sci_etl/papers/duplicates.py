@@ -32,6 +32,8 @@ _GENERIC = frozenset(
 )
 # More studies than this under one DOI make it the DOI of a book of abstracts.
 _MOST_UNDER_ONE_DOI = 4
+_BOOK_OF_ABSTRACTS = re.compile(r"suppl|abstract|meeting|congress|[._-]s\d\b")
+_WORDS_OF_AN_ABSTRACT = 40
 _SAMPLES, _SAMPLE_CHARS = 50, 24
 
 
@@ -171,6 +173,9 @@ class Studies:
             return True
         # A title can be translated, misspelt, or taken from the wrong line of a PDF.
         texts = self._opening(one), self._opening(other)
+        # Without two real abstracts that differ, nothing speaks against the DOI.
+        if (one.is_record or other.is_record) and min(map(len, texts)) < _WORDS_OF_AN_ABSTRACT:
+            return not _BOOK_OF_ABSTRACTS.search(one.doi or other.doi)
         return "".join(first) in "".join(texts[1]) or "".join(second) in "".join(texts[0]) or _overlap(*texts)
 
     def _opening(self, entry: Entry) -> list[str]:

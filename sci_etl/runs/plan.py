@@ -56,6 +56,8 @@ def make_plan(project: Project, options: Options, last_model: tuple[str | None, 
     config = read_config(project, options.config)
     flags = options.given()
     settings = load_settings(project, flags, config)
+    if settings.prompts == "prompts" and not (project.folder / "prompts").exists() and (home := project.enclosing()):
+        raise UsageError(f"This folder is inside the project {home}. Run sci-etl there.")
     prompts = load_prompts(project.folder / Path(settings.prompts).expanduser())
 
     model, base_url = settings.model, settings.base_url

@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 
 from sci_etl.cache.backends.base import Backend, open_backend
 from sci_etl.cache.counters import Stats
-from sci_etl.cache.store import OncePerKeyStore, Store
+from sci_etl.cache.store import BatchStore, ForecastStore, Store
 from sci_etl.errors import UsageError, require_extra
 from sci_etl.files import make_private_folder
 from sci_etl.llm.budget import Budget, Ledger
@@ -98,7 +98,7 @@ class Session:
             return None
         if backend is None:
             backend = self._exits.enter_context(open_backend(location, read_only=options.dry_run))
-        kind = OncePerKeyStore if options.batch else Store
+        kind = ForecastStore if options.dry_run else BatchStore if options.batch else Store
         store = kind(backend, run=str(time.time_ns()), read_only=options.dry_run)
         self._exits.callback(store.finish)
         return store

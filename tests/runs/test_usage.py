@@ -124,6 +124,7 @@ def test_the_state_folder_is_private_and_ignored_by_git(project):
 def test_our_own_files_are_never_input(project):
     project.write("a.txt", paper_text(0))
     project.run(".")
+    project.cli("cache", "export", "answers.jsonl")
 
     assert project.run(".").json["papers"]["total"] == 1
 
@@ -139,3 +140,33 @@ def test_read_prints_every_record_and_names_what_is_unreadable(project):
     assert ran.json[0]["abstract"] == "We report on solar cells in trial 0."
     assert (ran.code, "c.pdf is unreadable" in ran.err) == (1, True)
     assert "The Mat0X cell reached" in project.cli("read", "papers/a.txt").out
+
+
+@pytest.mark.parametrize("saved_as", ["iso-8859-2", "utf-8"])
+def test_xml_is_read_in_the_code_page_that_it_declares_unless_it_was_saved_again_as_utf8(project, saved_as):
+    title = "Łódź, Győr és Plzeň"
+    front = (
+        f"<front><article-meta><title-group><article-title>{title}</article-title></title-group></article-meta></front>"
+    )
+    xml = f'<?xml version="1.0" encoding="ISO-8859-2"?><article>{front}<body><p>Text.</p></body></article>'
+    (project.folder / "a.xml").write_bytes(xml.encode(saved_as))
+
+    assert project.cli("read", "a.xml", "--json").json[0]["title"] == title
+
+
+def test_one_doi_in_two_spellings_is_one_paper_unless_it_is_a_book_of_abstracts(project):
+    rows = ["Alpha cells in light,10.1234/ab", "A wholly other title,https://doi.org/10.1234/AB"]
+    rows += ["Beta cells in shade,10.1234/j.suppl_1", "What birds eat in May,10.1234/j.suppl_1"]
+    project.write("papers/a.csv", "title,doi\n" + "\n".join(rows))
+
+    project.run()
+
+    assert [status == "duplicate" for status in project.statuses().values()] in ([0, 1, 0, 0], [1, 0, 0, 0])
+
+
+def test_a_run_from_inside_the_project_points_to_it(project):
+    project.add_papers(1)
+    project.write("sci-etl.yaml", "")
+    home, project.folder = project.folder, project.folder / "papers"
+
+    assert f"inside the project {home}" in project.cli("run").err

@@ -52,11 +52,13 @@ class DiskBackend(FullBackend):
         self._write(lambda cache: cache.set(key, value))
 
     def add_many(self, values: Mapping[str, bytes]) -> int:
-        return self._write(lambda cache: sum(cache.add(key, value) for key, value in values.items()))
+        return self._write(
+            lambda cache: sum(cache.add(key, value) for key, value in values.items()), several=len(values) > 1
+        )
 
     def delete_many(self, keys: Collection[str]) -> None:
         if keys:
-            self._write(lambda cache: [cache.delete(key) for key in keys])
+            self._write(lambda cache: [cache.delete(key) for key in keys], several=True)
 
     def clear(self) -> None:
         # Emptied in place: a run that has the file open would otherwise go on writing to a deleted one.
@@ -123,14 +125,9 @@ class DiskBackend(FullBackend):
 
         return self._guarded(select)
 
-    def _write(self, change: Callable[[Any], T]) -> T:
-        def transact() -> T:
-            from .disk_writer import transaction
-
-            with transaction(cache := self._writer()):
-                return change(cache)
-
-        return self._guarded(transact)
+    def _write(self, change: Callable[[Any], T], *, several: bool = False) -> T:
+        result: T = self._guarded(lambda: self._writer().apply(change, together=several))
+        return result
 
     def _connect(self) -> sqlite3.Connection | None:
         """Return the connection, or None while there is no cache to connect to."""
@@ -151,7 +148,7 @@ class DiskBackend(FullBackend):
         found = None
         try:
             found = db.execute("SELECT 1 FROM sqlite_master WHERE name = 'Cache'").fetchone()
-            db.execute("PRAGMA synchronous = NORMAL")
+            db.executescript("PRAGMA synchronous = NORMAL; PRAGMA cache_size = -16000")
         finally:
             if not found:
                 db.close()
@@ -159,7 +156,7 @@ class DiskBackend(FullBackend):
 
     def _writer(self) -> Any:
         if self._diskcache is None:
-            from .disk_writer import open_writer
+            from .disk_writer import Writer
 
             make_private_folder(self._folder)
             if not (marker := self._folder / "format.json").exists():
@@ -167,7 +164,7 @@ class DiskBackend(FullBackend):
             if db := self._db or self._connect():
                 # diskcache would wait a minute for a lock while it opens.
                 db.executescript("BEGIN IMMEDIATE; ROLLBACK")
-            self._diskcache = open_writer(self._folder, LOCK_SECONDS)
+            self._diskcache = Writer(self._folder, LOCK_SECONDS)
         return self._diskcache
 
     def _writable(self) -> sqlite3.Connection:

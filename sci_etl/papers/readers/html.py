@@ -8,7 +8,7 @@ from pathlib import Path
 from lxml import etree
 from lxml.etree import _Element as Element
 
-from sci_etl.decoding import decode
+from sci_etl.decoding import declared_code_page, decode
 
 from ..document import Block, Document, Heading, Paragraph, Table, UnreadableError
 from ..doi import find_doi
@@ -68,7 +68,8 @@ _SHORT_PAGE_CHARS = 3000
 def read(path: Path) -> Iterator[Document]:
     if path.stat().st_size > MAX_MARKUP_BYTES:
         raise UnreadableError(f"The page is over {MAX_MARKUP_BYTES >> 20:,} MB, the limit. Save it as HTML only.")
-    page = parse_html(decode(path.read_bytes()))
+    data = path.read_bytes()
+    page = parse_html(decode(data, declared_code_page(data)))
     try:
         yield _document(page)
     except RecursionError:

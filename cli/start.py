@@ -1,0 +1,48 @@
+"""The entry point, and the one place where errors are printed."""
+
+import io
+import os
+import sys
+from typing import NoReturn
+
+from sci_etl.errors import SciEtlError
+
+from .console import say
+
+WRONG_USAGE, INTERRUPTED = 2, 130
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        try:
+            _dispatch(sys.argv[1:])
+        finally:
+            sys.stdout.flush()
+    except SciEtlError as error:
+        _fail(str(error))
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        _fail(f"{error.filename or 'A file'}: {error.strerror or error}. Check the path and its permissions.")
+    except KeyboardInterrupt:
+        sys.exit(INTERRUPTED)
+
+
+def _dispatch(words: list[str]) -> None:
+    # Scripts poll these, and parsing any argument costs Typer longer than they take.
+    if words in (["cache", "count"], ["cache", "stats"], ["cache", "stats", "--json"]):
+        from . import cache
+
+        cache.count() if "count" in words else cache.stats(as_json="--json" in words)
+    else:
+        from .app import app
+
+        app(prog_name="sci-etl")
+
+
+def _fail(message: str) -> NoReturn:
+    say(f"Error: {message}", "red")
+    sys.exit(WRONG_USAGE)
