@@ -27,7 +27,7 @@ async def measure(name, criteria, records, client):
 
     auc = sum((a > b) + (a == b) / 2 for a in includes for b in excludes) / len(includes) / len(excludes)
     print(f"{name}: AUC {auc:.2f}, lowest relevant {min(includes):.3g}; {client.recording.cost(len(records))}")
-    for threshold in sorted({0.001, THRESHOLD, 0.05, 0.5}):
+    for threshold in sorted({THRESHOLD, 0.05, 0.1, 0.5}):
         kept = share(sum(p >= threshold for p in includes), len(includes))
         dropped = share(sum(p < threshold for p in excludes), len(excludes))
         print(f"  threshold {threshold}: relevant kept {kept}; irrelevant excluded {dropped}")

@@ -10,7 +10,11 @@ CITES: bool = False
 
 
 def screening_system(criteria: str) -> str:
-    return f"You screen papers for a literature review.\n\nCriteria:\n{criteria}"
+    """The threshold is what puts recall first. Softer words here only raise the scores of irrelevant papers."""
+    return (
+        "You are screening papers for a systematic review. The user gives you one paper. Judge it against the "
+        f"criteria below, and answer No if it fails any of them.\n\n<criteria>\n{criteria}\n</criteria>"
+    )
 
 
 def screening_prompt(paper_text: str) -> str:
@@ -21,9 +25,8 @@ def extraction_system(instructions: str, fields: str, examples: Sequence[tuple[s
     parts = [
         instructions,
         fields and f"Fields:\n{fields}",
+        "List only what the task asks for, and fill every field that the text gives. Keep names short, and spell "
+        'them as the text does. Answer in JSON: {"entities":[...]}',
         *(f"Example text:\n{text}\nAnswer:\n{answer}" for text, answer in examples),
-        "Now do this for the user's text alone. List only what clearly fits the task. "
-        "Copy each value as it is printed, with no words around it. "
-        'Answer in JSON, with {"entities":[]} if nothing fits.',
     ]
     return "\n\n".join(filter(None, parts))

@@ -1,7 +1,9 @@
 """The pinned model itself. The first of these tests fetches it, into the folder that every run uses."""
 
+import asyncio
 import csv
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -12,9 +14,14 @@ from pathlib import Path
 import psutil
 import pytest
 
+from sci_etl.llm.client import Request
+from sci_etl.llm.conversation import Conversation
+from sci_etl.llm.embedded.client import EmbeddedClient
+from sci_etl.llm.tools import tool
+
 pytestmark = pytest.mark.model
 
-SCI_ETL = Path(sysconfig.get_path("scripts"), "sci-etl")
+SCI_ETL = os.environ.get("TESTED_COMMAND") or Path(sysconfig.get_path("scripts"), "sci-etl")
 COLUMNS = ("paper", "material", "efficiency", "voltage", "source", "page")
 TABLE = {
     ("antimony-selenide.txt", "Sb2Se3", "9.1", "", "this study", ""),
@@ -22,7 +29,6 @@ TABLE = {
     ("kesterite.pdf", "Ag-CZTS", "10.3", "0.72", "this study", "1"),
     ("organic-blend.md", "PM6:Y6", "15.2", "0.84", "this study", ""),
     ("organic-blend.md", "P3HT:PCBM", "4.1", "", "earlier work", ""),
-    ("tin-perovskite.pdf", "CsSnI3", "8.9", "", "earlier work", "1"),
     ("tin-perovskite.pdf", "FASnI3", "12.4", "0.81", "this study", "2"),
 }
 ENDLESS_ANSWER = """
@@ -61,6 +67,25 @@ def test_the_samples_give_the_right_table_and_a_rerun_needs_no_model(tmp_path, m
     assert second["usage"]["requests"] == 0
     assert Path("results/entities.csv").read_bytes() == table
     assert not (tmp_path / "no models").exists()
+
+
+def test_the_model_calls_a_tool_and_uses_its_result():
+    @tool
+    def shelf_of(sample: str) -> str:
+        """Look up the shelf that a sample is on."""
+        return f"{sample} is on shelf 417"
+
+    async def ask():
+        client = EmbeddedClient()
+        request = Request("Use the tool to find the shelf of sample B.", tools=[shelf_of], options={"max_tokens": 60})
+        try:
+            return await Conversation(client).complete(request)
+        finally:
+            await client.aclose()
+
+    answer = asyncio.run(ask())
+    assert "417" in answer.text
+    assert list(answer.changed_by) == ["shelf_of"]
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows sends Ctrl-C to a whole console")

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from sci_etl.llm.chat import build_messages, describe_tools, read_reply, read_usage
-from sci_etl.llm.client import Answer, Request
+from sci_etl.llm.client import Answer, Request, ToolCall
 from sci_etl.llm.errors import RejectedError, TooLongError, UnansweredError
 
 from .weights import PINNED_NAME, digest_of
@@ -54,7 +54,12 @@ class EmbeddedClient:
         if error := reply.get("error"):
             kind = TooLongError if error.get("type") == "exceed_context_size_error" else UnansweredError
             raise kind(f"the embedded model could not answer: {error.get('message')}")
-        return _read_probability(reply) if request.probability else read_reply(reply)
+        if request.probability:
+            return _read_probability(reply)
+        answer = read_reply(reply)
+        if request.tools and not answer.tool_calls:
+            answer.tool_calls = _listed_calls(answer.text)
+        return answer
 
     async def aclose(self) -> None:
         if "_process" in vars(self):
@@ -96,6 +101,17 @@ def _as_plain_text(message: Mapping[str, Any]) -> dict[str, Any]:
     """A paper that prints `<|end_of_text|>` must not end its turn."""
     content = message.get("content")
     return {**message, "content": content.replace("<|", "< |") if isinstance(content, str) else content}
+
+
+def _listed_calls(text: str) -> list[ToolCall]:
+    """Granite calls tools by answering with a JSON list of them, which llama.cpp passes on as text."""
+    try:
+        return [
+            ToolCall(f"call-{number}", call["name"], json.dumps(call["arguments"]))
+            for number, call in enumerate(json.loads(text))
+        ]
+    except (ValueError, LookupError, TypeError):
+        return []
 
 
 def _read_probability(reply: Mapping[str, Any]) -> Answer:
