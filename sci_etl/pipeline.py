@@ -121,6 +121,8 @@ class Pipeline:
                 await self._read_in_full(job)
             except UnansweredError as error:
                 job.problem, job.held_back = f"{job.stage}: {error}", isinstance(error, NotAskedError)
+                # Its frames hold the paper's text, in a cycle that would wait for the collector.
+                error.__traceback__ = None
             except UnreadableError as error:
                 job.problem = str(error)
             except EndpointError as error:

@@ -54,6 +54,12 @@ class _Study:
         return [f"Cell {cell} reached an efficiency of {value} percent." for cell, value in self.cells.items()]
 
 
+def abstracts(count: int) -> Iterator[tuple[str, str]]:
+    """Titles and abstracts for an export. Each abstract has one finding."""
+    for study in map(_study, range(count)):
+        yield study.title, f"{study.abstract} {study.findings()[0]}"
+
+
 def text_papers(work: Path, count: int) -> Papers:
     papers = _plan(work / f"text-{count}", count, ".txt")
     if not papers.folder.exists():

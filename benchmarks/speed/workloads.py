@@ -155,18 +155,23 @@ class CacheCommands:
 
     def _fill(self, bench: Bench, project: Path) -> None:
         """Run a small review, and import copies of one of its answers under other keys."""
-        real = bench.review(OURS, project, text_papers(bench.work / "papers", 2), 2, cold=True).requests
+        bench.review(OURS, project, text_papers(bench.work / "papers", 2), 2, cold=True)
         archive = project / "archive.jsonl"
         measure([SCI_ETL, "cache", "export", archive], project, _SETUP_LIMIT)
-        entries = map(orjson.loads, archive.read_bytes().splitlines())
-        entry = next(entry for entry in entries if entry["kind"] == "answer")
-        del entry["checksum"]
-        with archive.open("ab") as file:
-            for number in range(self.entries - real):
-                entry["key"] = hashlib.sha256(b"%d" % number).hexdigest()
-                file.write(orjson.dumps(entry | {"checksum": checksum(orjson.dumps(entry)).decode()}) + b"\n")
+        pad_archive(archive, self.entries)
         measure([SCI_ETL, "cache", "import", archive], project, _SETUP_LIMIT)
         archive.unlink()
+
+
+def pad_archive(archive: Path, answers: int) -> None:
+    """Add copies of an archive's first answer under other keys, until it has this many."""
+    real = [entry for entry in map(orjson.loads, archive.read_bytes().splitlines()) if entry["kind"] == "answer"]
+    entry = real[0]
+    del entry["checksum"]
+    with archive.open("ab") as file:
+        for number in range(answers - len(real)):
+            entry["key"] = hashlib.sha256(b"%d" % number).hexdigest()
+            file.write(orjson.dumps(entry | {"checksum": checksum(orjson.dumps(entry)).decode()}) + b"\n")
 
 
 @dataclass(frozen=True)

@@ -52,13 +52,11 @@ class DiskBackend(FullBackend):
         self._write(lambda cache: cache.set(key, value))
 
     def add_many(self, values: Mapping[str, bytes]) -> int:
-        return self._write(
-            lambda cache: sum(cache.add(key, value) for key, value in values.items()), several=len(values) > 1
-        )
+        return self._write(lambda cache: int(cache.add_many(values))) if values else 0
 
     def delete_many(self, keys: Collection[str]) -> None:
         if keys:
-            self._write(lambda cache: [cache.delete(key) for key in keys], several=True)
+            self._write(lambda cache: cache.delete_many(keys))
 
     def clear(self) -> None:
         # Emptied in place: a run that has the file open would otherwise go on writing to a deleted one.
@@ -125,9 +123,13 @@ class DiskBackend(FullBackend):
 
         return self._guarded(select)
 
-    def _write(self, change: Callable[[Any], T], *, several: bool = False) -> T:
-        result: T = self._guarded(lambda: self._writer().apply(change, together=several))
-        return result
+    def _write(self, change: Callable[[Any], T]) -> T:
+        from diskcache import Timeout
+
+        try:
+            return self._guarded(lambda: change(self._writer()))
+        except Timeout:
+            raise TimeoutError("the database is locked or read-only") from None
 
     def _connect(self) -> sqlite3.Connection | None:
         """Return the connection, or None while there is no cache to connect to."""
@@ -195,8 +197,5 @@ class DiskBackend(FullBackend):
         if not self._path.exists() or self._inode not in (0, self._path.stat().st_ino):
             return "; another run has replaced it"
         old = set_aside(self._path)
-        cache, saved = self._writer(), 0
-        for rows in salvage(old) if keep_answers else ():
-            with cache.transact():
-                saved += sum(cache.add(key, value) for key, value in rows.items())
+        saved = sum(map(self._writer().add_many, salvage(old) if keep_answers else ()))
         return f"; it was set aside in {old.parent}, and {saved:,} entries were saved from it"

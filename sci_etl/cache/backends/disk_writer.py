@@ -1,12 +1,10 @@
 """diskcache, set up for answers that were paid for."""
 
-from collections.abc import Callable
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import diskcache
-
-T = TypeVar("T")
 
 
 class _BytesOnly(diskcache.Disk):  # type: ignore[misc]
@@ -37,12 +35,18 @@ class Writer(diskcache.Cache):  # type: ignore[misc]
             sqlite_cache_size=4000,
         )
 
-    def apply(self, change: Callable[["Writer"], T], *, together: bool) -> T:
-        """Make a change. `together` puts several writes in one transaction, which is far quicker."""
-        try:
-            if not together:
-                return change(self)
-            with self.transact():
-                return change(self)
-        except diskcache.Timeout:
-            raise TimeoutError("the database is locked or read-only") from None
+    def add_many(self, values: Mapping[str, bytes]) -> int:
+        if len(values) == 1:
+            return int(self.add(*next(iter(values.items()))))
+        insert = (
+            "INSERT OR IGNORE INTO Cache (key, raw, store_time, access_time, mode, value) VALUES (?, 1, 0, 0, 1, ?)"
+        )
+        return self._in_bulk(insert, sorted(values.items()))
+
+    def delete_many(self, keys: Collection[str]) -> int:
+        return self._in_bulk("DELETE FROM Cache WHERE key = ? AND raw = 1", zip(sorted(keys)))
+
+    def _in_bulk(self, statement: str, rows: Iterable[Any]) -> int:
+        """Several times faster than diskcache's one key at a time."""
+        with self.transact():
+            return int(self._con.executemany(statement, rows).rowcount)
