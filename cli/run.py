@@ -88,6 +88,7 @@ def _run(options: Options, *, as_json: bool) -> int:
         progress.result.interrupted = isinstance(stop, KeyboardInterrupt)
     result = progress.result
     assert result is not None
+    gc.freeze()  # Spares the interpreter a last pass over them all as it exits.
     show_summary(result, options)
     if as_json:
         print_json(result.summary)

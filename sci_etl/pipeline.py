@@ -68,8 +68,8 @@ class Job:
 
 
 def workers_for(concurrency: int) -> int:
-    """A few more papers than requests, so that a request is ready whenever a reply frees a place."""
-    return concurrency + concurrency // 4
+    """More papers than requests, so that the endpoint is full to the last round; but each holds its text."""
+    return max(concurrency + concurrency // 16, min(3 * concurrency, 192))
 
 
 class Pipeline:

@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 from hashlib import sha256
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import orjson
 
@@ -11,47 +11,48 @@ from sci_etl.llm.chat import describe_tools
 from sci_etl.llm.client import Client, Request, Wrapper
 from sci_etl.urls import without_credentials
 
+if TYPE_CHECKING:
+    from _hashlib import HASH
+
 
 def cache_key(client: Client, request: Request, variant: str = "") -> str:
     """SHA-256 over everything that can change the answer."""
     identity = client if isinstance(client, Wrapper) else Wrapper(client)
     temperature = identity.temperature if request.temperature is None else request.temperature
-    system = request.system.encode(errors="surrogatepass")
     settings = {
         "model": identity.model,
-        "base_url": _plain_url(identity.base_url),
+        "base_url": identity.base_url,
         "weights": identity.weights,
         "temperature": None if temperature is None else repr(float(temperature)),
         "options": {**(identity.options or {}), **(request.options or {})},
         "json": request.json,
         "probability": request.probability,
-        "schema": _schema_digest(_dump(request.schema)) if request.schema else None,
-        "tools": _schema_digest(_dump(describe_tools(request.tools))) if request.tools else None,
+        "schema": request.schema,
+        "tools": describe_tools(request.tools) if request.tools else None,
         "variant": [variant, request.variant] if variant or request.variant else None,
         "followups": request.followups,
-        "system_bytes": len(system),
     }
-    digest = sha256(_dump({name: value for name, value in settings.items() if value}))
-    digest.update(system)
+    try:
+        digest = _common_start(orjson.dumps(settings, option=orjson.OPT_NON_STR_KEYS), request.system).copy()
+    except TypeError as error:
+        raise UsageError(f"A request's options, schema and tools must be plain JSON values: {error}") from None
     digest.update(request.prompt.encode(errors="surrogatepass"))
     return digest.hexdigest()
 
 
-def _dump(value: Any) -> bytes:
-    try:
-        return orjson.dumps(value, option=orjson.OPT_SORT_KEYS | orjson.OPT_NON_STR_KEYS)
-    except TypeError as error:
-        raise UsageError(f"A request's options, schema and tools must be plain JSON values: {error}") from None
+@lru_cache(maxsize=128)
+def _common_start(given: bytes, system: str) -> "HASH":
+    """Hash what a stage's requests share, in one spelling."""
+    settings, instructions = orjson.loads(given), system.encode(errors="surrogatepass")
+    settings["base_url"] = without_credentials(settings["base_url"] or "").rstrip("/")
+    settings["system_bytes"] = len(instructions)
+    for name in ("schema", "tools"):
+        settings[name] = settings[name] and sha256(_sorted_json(_with_sorted_required(settings[name]))).hexdigest()
+    return sha256(_sorted_json({name: value for name, value in settings.items() if value}) + instructions)
 
 
-@lru_cache(maxsize=64)
-def _plain_url(url: str | None) -> str:
-    return without_credentials(url or "").rstrip("/")
-
-
-@lru_cache(maxsize=64)
-def _schema_digest(schema: bytes) -> str:
-    return sha256(_dump(_with_sorted_required(orjson.loads(schema)))).hexdigest()
+def _sorted_json(value: Any) -> bytes:
+    return orjson.dumps(value, option=orjson.OPT_SORT_KEYS)
 
 
 def _with_sorted_required(node: Any) -> Any:

@@ -118,27 +118,28 @@ class Wrapper:
 
     def __init__(self, inner: Client) -> None:
         self.inner = inner
+        self.innermost: Client = inner.innermost if isinstance(inner, Wrapper) else inner
 
     @property
     def model(self) -> str:
-        return self.inner.model
+        return self.innermost.model
 
     @property
     def base_url(self) -> str | None:
-        url = getattr(self.inner, "base_url", None)
+        url = getattr(self.innermost, "base_url", None)
         return str(url) if url else None
 
     @property
     def weights(self) -> str | None:
-        return getattr(self.inner, "weights", None)
+        return getattr(self.innermost, "weights", None)
 
     @property
     def temperature(self) -> float | None:
-        return getattr(self.inner, "temperature", None)
+        return getattr(self.innermost, "temperature", None)
 
     @property
     def options(self) -> Mapping[str, Any] | None:
-        return getattr(self.inner, "options", None)
+        return getattr(self.innermost, "options", None)
 
     @property
     def usage(self) -> Usage | None:

@@ -38,7 +38,7 @@ class Contents:
 class Fetcher:
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._workers: Workers | None = None
+        self._workers: dict[bool, Workers] = {}
         self.texts_opened = 0
         self._environment = digests.environment()
 
@@ -62,7 +62,8 @@ class Fetcher:
         paths = [file.path for file in files if not self._is_known(file)]
         if not paths or not self._store.folder or self._store.writable_folder() != self._store.folder:
             return None
-        workers = self._started_workers()
+        # Text is read faster than it can be asked about, so the run itself keeps a core.
+        workers = self._started_workers(spare_a_core=True)
 
         def task() -> None:
             with suppress(UnreadableError):
@@ -83,18 +84,17 @@ class Fetcher:
             if _is_small_text(known := _checked_format(file, status), status):
                 self._fetch(file, known, None, afresh=False)
 
-    def _started_workers(self) -> "Workers":
-        if self._workers is None:
+    def _started_workers(self, *, spare_a_core: bool = False) -> "Workers":
+        if spare_a_core not in self._workers:
             from .workers import Workers
 
-            self._workers = Workers()
-        return self._workers
+            self._workers[spare_a_core] = Workers(spare_a_core=spare_a_core)
+        return self._workers[spare_a_core]
 
     def stop(self) -> None:
         """End the workers. Others start if they are needed again."""
-        if self._workers:
-            self._workers.close()
-            self._workers = None
+        while self._workers:
+            self._workers.popitem()[1].close()
 
     def _recall(self, file: File, status: os.stat_result) -> Contents | None:
         if not (known := self._store.recall(file.path, status)):

@@ -31,10 +31,10 @@ _START = (
 class Workers:
     """Threads that each start a process when they first need one."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, spare_a_core: bool = False) -> None:
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         # Two even on one core, so that a slow file does not stop all others.
-        self.size = max(2, min(cores, _MOST_WORKERS))
+        self.size = min(max(1, cores - 1) if spare_a_core else max(2, cores), _MOST_WORKERS)
         self._threads = ThreadPoolExecutor(self.size, "sci-etl-reader")
         self._processes: dict[int, _Process] = {}
         self._lock = threading.Lock()

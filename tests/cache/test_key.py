@@ -26,9 +26,15 @@ def key(request=REQUEST, variant="", **client):
 def test_keys_are_pinned():
     everything = replace(REQUEST, options={"seed": 1, "top_p": 0.5}, tools=[look_up], variant="vote 2", temperature=0.7)
 
-    assert key() == "PIN1"
-    assert key(everything, "b", weights="w", options={"max_tokens": 9}) == "PIN2"
-    assert key(Request("Hello"), base_url=None, temperature=None) == "PIN3"
+    assert key() == "8fc5bb37bcf77bcd396e719ede20479d483e8cf252f5425e5496ee5297abd9c8"
+    assert (
+        key(everything, "b", weights="w", options={"max_tokens": 9})
+        == "cb21614a223ed8a033291be6fdaa75cb8e98486514a94ee10b599f59d6e8fa76"
+    )
+    assert (
+        key(Request("Hello"), base_url=None, temperature=None)
+        == "3d956d9a002b6a63d593414087861db57e1cd32cd124778090a31ceccba131f6"
+    )
 
 
 def test_the_keys_of_the_stages_are_pinned(project):
@@ -43,7 +49,10 @@ def test_the_keys_of_the_stages_are_pinned(project):
     project.add_papers(1)
     sci_etl.run(project=project.folder, client=Fixed(), backend=(backend := MemoryBackend()))
 
-    assert [key for key, _ in backend.scan()] == ["PIN4", "PIN5"]
+    assert [key for key, _ in backend.scan()] == [
+        "759dbf1d55d10257c324d9699d1d2d47761b7b913cf1091c740db805e821b6af",
+        "3d0981aed6d9164c5bd17288045141214b4a24558dcd86f005707cb6856c8594",
+    ]
 
 
 def test_every_difference_that_matters_gives_another_key():

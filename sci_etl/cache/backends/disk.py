@@ -150,7 +150,7 @@ class DiskBackend(FullBackend):
         found = None
         try:
             found = db.execute("SELECT 1 FROM sqlite_master WHERE name = 'Cache'").fetchone()
-            db.executescript("PRAGMA synchronous = NORMAL; PRAGMA cache_size = -16000")
+            db.executescript("PRAGMA synchronous = NORMAL; PRAGMA cache_size = -6000")
         finally:
             if not found:
                 db.close()

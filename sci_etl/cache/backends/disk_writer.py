@@ -32,7 +32,9 @@ class Writer(diskcache.Cache):  # type: ignore[misc]
             disk_min_file_size=2**62,
             sqlite_mmap_size=0,
             sqlite_auto_vacuum=0,
-            sqlite_cache_size=4000,
+            sqlite_cache_size=1000,
+            # Each checkpoint waits for the disk twice.
+            sqlite_wal_autocheckpoint=8000,
         )
 
     def add_many(self, values: Mapping[str, bytes]) -> int:
