@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from .console import inert, say
-from .wording import counted, dollars, duration, percent, size, tally
+from .wording import counted, dollars, duration, percent, reasons, size
 
 if TYPE_CHECKING:
     from sci_etl.cache.counters import Stats, StoredStats
@@ -36,7 +36,7 @@ def show_stats(stored: StoredStats) -> None:
         print("\nWhy the last run missed")
         for stage, part in last.stages.items():
             if part.misses:
-                print(inert(f"  {stage:<12}{tally(part.miss_reasons)}"))
+                print(inert(f"  {stage:<12}{reasons(part.miss_reasons)}"))
     print(
         f"\nAll time: {total.stores:,} stored, {total.invalidations:,} rejected, {total.withheld:,} withheld, "
         f"{total.evictions:,} removed, {counted(total.faults, 'fault')}."

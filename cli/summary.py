@@ -7,7 +7,7 @@ from sci_etl.runs.options import Options
 from sci_etl.runs.summary import RunResult
 
 from .console import say
-from .wording import counted, dollars, percent, some, tally
+from .wording import counted, dollars, percent, reasons, some, tally
 
 SHOWN_PROBLEMS = 5
 
@@ -49,7 +49,7 @@ def _cache(summary: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
         parts = [f"{counted(cache['hits'], 'hit')} ({rate})", counted(cache["misses"], "miss", "misses"), trouble]
         yield "Cache", ", ".join(filter(None, [*parts, saved and f"{dollars(saved)} saved"]))
     if cache["misses"]:
-        yield "Missed", tally(cache["miss_reasons"])
+        yield "Missed", reasons(cache["miss_reasons"])
 
 
 def _forecast(summary: Mapping[str, Any]) -> Iterator[tuple[str, str]]:

@@ -131,7 +131,7 @@ def test_new_papers_and_changed_fields_are_named_as_the_reason(project):
     project.run()
 
     assert project.stats()["last_run"]["miss_reasons"] == {"changed fields": 1, "new paper": 1}
-    assert "extraction  1 changed fields" in project.cli("cache", "stats").out
+    assert "extraction  changed fields (1)" in project.cli("cache", "stats").out
 
 
 def test_a_paper_rejected_twice_is_pending_and_the_only_one_asked_again(project):
