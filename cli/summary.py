@@ -45,7 +45,8 @@ def _cache(summary: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
     cache, saved = summary["cache"], summary["usage"]["saved"]
     if cache["total_lookups"]:
         rate = percent(cache["hits"], cache["total_lookups"])
-        trouble = tally({"rejected": cache["invalidations"], "withheld": cache["withheld"], "faults": cache["faults"]})
+        faults = "fault" if cache["faults"] == 1 else "faults"
+        trouble = tally({"rejected": cache["invalidations"], "withheld": cache["withheld"], faults: cache["faults"]})
         parts = [f"{counted(cache['hits'], 'hit')} ({rate})", counted(cache["misses"], "miss", "misses"), trouble]
         yield "Cache", ", ".join(filter(None, [*parts, saved and f"{dollars(saved)} saved"]))
     if cache["misses"]:

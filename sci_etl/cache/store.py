@@ -46,7 +46,7 @@ class Store:
         self._warned: set[tuple[str, type]] = set()
         self._damaged: set[str] = set()
         self._seen: set[str] = set()
-        self._recovered = False
+        self._checked = self._recovered = False
 
     def read(self, kind: Kind, key: str) -> Entry | None:
         slot = slot_of(kind, key)
@@ -126,6 +126,9 @@ class Store:
             return None if stored is None else Entry.decode(slot, stored)
         except (DamagedEntryError, TypeError):
             self._damaged.add(slot)
+            if self.full and not self._checked:
+                self._checked = True
+                self.full.check()
             raise
 
     def _write(self, entry: Entry, replace: bool) -> Entry:

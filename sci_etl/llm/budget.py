@@ -44,6 +44,8 @@ class Budget:
         self.in_flight = 0
         self.reached = ""
         """The cap that held a request back, if one did."""
+        self.stops_on_error = False
+        """Whether an `EndpointError` holds back the requests that are waiting, as it must in a run."""
         self._stopped = False
         self._max_requests, self._max_cost = max_requests, max_cost
         self._ledger = ledger or MemoryLedger()

@@ -76,6 +76,8 @@ class Metered(Wrapper):
             raise
         except EndpointError as error:
             self._refund(reservation, sent=isinstance(error, DeniedError))
+            if budget.stops_on_error:
+                budget.stop()
             raise
         finally:
             budget.release()

@@ -55,6 +55,7 @@ class Models:
     ) -> None:
         self._plan, self._store, self._budget, self._exits = plan, store, budget, exits
         self._on_download, self._own = on_download, own
+        budget.stops_on_error = True
         self._opened: dict[str, Model] = {}
         self.batches: list[BatchClient] = []
         self.concurrency = plan.settings.concurrency or self._usual_concurrency()

@@ -59,8 +59,9 @@ def test_flipped_bytes_in_anything_stored_never_reach_the_table(known, chance, r
 
         assert known.cli("run").code == 0
         assert known.csv_bytes() == known.right
-    # Damage that shows late in a run can cost answers that the run had already read, so it takes two to heal.
-    known.cli("run")
+    # Damage that shows late in a run can cost answers that the run had already read, so it takes more to heal.
+    for _ in range(2):
+        known.cli("run")
     assert known.cli("run", "--json").json["usage"]["requests"] == 0
 
 

@@ -83,6 +83,9 @@ class FullBackend(ABC):
     @abstractmethod
     def drop_counts(self, names: Collection[str]) -> None: ...
 
+    def check(self) -> None:  # noqa: B027
+        """Raise `CorruptCacheError` if more than single values is damaged. It may take long."""
+
     def close(self) -> None:  # noqa: B027
         """Release connections. They are opened again on the next use."""
 

@@ -103,6 +103,14 @@ class DiskBackend(FullBackend):
         if names:
             self._guarded(lambda: self._writable().execute(delete, (orjson.dumps(list(names)).decode(),)))
 
+    def check(self) -> None:
+        # A damaged index can lead two keys to one row, where each answer would overwrite the other for ever.
+        def check() -> None:
+            if self._db and (finding := self._db.execute("PRAGMA integrity_check(1)").fetchone()[0]) != "ok":
+                raise sqlite3.DatabaseError(finding)
+
+        self._guarded(check)
+
     def close(self) -> None:
         with self._lock:
             for connection in (self._diskcache, self._db):
