@@ -123,7 +123,7 @@ class HttpClient:
         if too_few or (at_context_edge and (request.splittable or sent > 5.5 * read)):
             error = TooLongError(
                 f"the server read only {read:,} tokens of {sent:,} characters; "
-                "raise its context length (for Ollama, OLLAMA_CONTEXT_LENGTH)"
+                "raise its context length (for Ollama, OLLAMA_CONTEXT_LENGTH), or give the model a chat template"
             )
             error.usage = usage
             raise error

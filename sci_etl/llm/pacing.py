@@ -14,13 +14,15 @@ GAIN, LOSS = 0.02, 1.0
 CLIMB_GAIN, LEAST_CLIMB = 0.7, 20.0
 """Until the limit is found, the rate doubles each second, and grows by at least this much."""
 BRAKE, BRAKE_SECONDS = 0.95, 1.0
+"""Just after the limit is found, each refusal also multiplies the rate by this."""
 CALM_SECONDS = 1.3
 """After this long with no refusal, the gain grows."""
 STREAK = 8
+"""This many refusals with no answer between them pause the whole run."""
 
 
 class Pacer:
-    """Spaces requests out. It holds nothing back until the server first refuses one."""
+    """Spaces requests out. After the opening, it holds nothing back until the server first refuses one."""
 
     def __init__(self) -> None:
         self._rate: float | None = None
