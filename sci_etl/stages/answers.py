@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Sequence
 from typing import Any
 
 import orjson
@@ -54,6 +55,17 @@ def read_entities(text: str) -> list[dict[str, Any]]:
     except orjson.JSONEncodeError:
         raise RejectedError("the entities are nested too deeply") from None
     return lists[0]
+
+
+def read_lists(text: str, keys: Sequence[str]) -> dict[str, list[str]]:
+    """Return the answer's one object, which has a list of texts under each of `keys`."""
+    values = _json_values(text)
+    lists = values[0] if len(values) == 1 and isinstance(values[0], dict) else {}
+    if not lists.keys() >= set(keys) or not all(
+        isinstance(items, list) and all(isinstance(item, str) for item in items) for items in lists.values()
+    ):
+        raise RejectedError(f"the answer needs one JSON object with a list of texts under each of {', '.join(keys)}")
+    return lists
 
 
 def _holders(text: str, key: str) -> list[dict[str, Any]]:

@@ -16,9 +16,10 @@ from .asking import AtFloorError, ask, ask_all
 from .chunks import CHUNK_CHARS, Chunk, Lines, halves, make_chunks, numbered
 from .findings import Extraction
 from .merging import distinct, merge
+from .name_lists import NameLists
 from .passages import Passage, Source
 from .verification import verify
-from .wording import extraction_schema, extraction_system
+from .wording import extraction_schema, extraction_system, name_lists_schema, name_lists_system
 
 if TYPE_CHECKING:
     from sci_etl.llm.tools import Tool
@@ -45,11 +46,15 @@ class Extractor:
         self._merges = prompt.rows == "one_per_paper"
         self._temperature = prompt.temperature
         self._chunk_chars = prompt.chunk_chars or chunk_chars or (small.CHUNK_CHARS if small_model else CHUNK_CHARS)
-        # Code can find a row's line only by a value that the paper prints.
+        # Code finds a row's line more surely than a small model cites it, but only by a value that the paper prints.
         can_find_line = not prompt.fields or any(field.is_sought for field in prompt.fields.values())
-        self._cites = not small_model or small.CITES or not can_find_line
-        self._system = extraction_system(prompt, small_model, self._cites)
-        self._schema = extraction_schema(prompt, self._cites)
+        self._cites = not small_model or not can_find_line
+        lists = NameLists.of(prompt) if small_model else None
+        self._system = (
+            name_lists_system(prompt, lists) if lists else extraction_system(prompt, small_model, self._cites)
+        )
+        self._schema = name_lists_schema(lists) if lists else extraction_schema(prompt, self._cites)
+        self._check = lists.read if lists else read_entities
 
     async def extract(self, paper: Paper) -> Extraction:
         """Return the rows in the order of the chunks and their answers, or raise `UnansweredError`."""
@@ -76,7 +81,7 @@ class Extractor:
             json=self._schema is None,
             temperature=self._temperature,
             tools=self._tools,
-            check=read_entities,
+            check=self._check,
             splittable=chunk.can_split(),
             stage="extraction",
             paper=paper,

@@ -5,8 +5,6 @@ from collections.abc import Sequence
 CHUNK_CHARS: int = 2000
 THRESHOLD: float = 0.01
 """A paper is excluded when the probability of yes is under this."""
-CITES: bool = False
-"""Whether lines are numbered and rows cite them. Code finds the line more surely, and for no output tokens."""
 
 
 def screening_system(criteria: str) -> str:
@@ -21,12 +19,21 @@ def screening_prompt(paper_text: str) -> str:
     return f"{paper_text}\n\nDoes this paper meet the criteria? Answer Yes or No."
 
 
-def extraction_system(instructions: str, fields: str, examples: Sequence[tuple[str, str]]) -> str:
+def extraction_system(
+    instructions: str, fields: str, examples: Sequence[tuple[str, str]], empty_lists: str = ""
+) -> str:
+    """`empty_lists` shows the answer's shape, where that is a list of names for each kind."""
+    rule = (
+        "Find them all, from the first sentence to the last. Give each as a short name, spelled as in the text, "
+        f"without the words that describe it. An abbreviation is a name of its own. Answer in JSON: {empty_lists}"
+        if empty_lists
+        else "List only what the task asks for, and fill every field that the text gives. Keep names short, and spell "
+        'them as the text does. Answer in JSON: {"entities":[...]}'
+    )
     parts = [
         instructions,
         fields and f"Fields:\n{fields}",
-        "List only what the task asks for, and fill every field that the text gives. Keep names short, and spell "
-        'them as the text does. Answer in JSON: {"entities":[...]}',
+        rule,
         *(f"Example text:\n{text}\nAnswer:\n{answer}" for text, answer in examples),
     ]
     return "\n\n".join(filter(None, parts))

@@ -12,6 +12,7 @@ from .chunks import numbered
 from .fields import Amount, Field, MisfitError, fit_number, in_unit, read_value
 
 if TYPE_CHECKING:
+    from .name_lists import NameLists
     from .prompts import Example, Prompt
 
 VERDICT_SCHEMA = {
@@ -68,7 +69,7 @@ def _example_verdict(example: Example, is_small: bool) -> str:
 def extraction_system(prompt: Prompt, is_small: bool, cites: bool) -> str:
     merges = prompt.rows == "one_per_paper"
     fields = describe_fields(prompt.fields, merges)
-    examples = [_example_pair(example, prompt, cites) for example in prompt.examples]
+    examples = [(text, _compact({"entities": entities})) for text, entities in _examples(prompt, cites)]
     instructions = _paragraphs(
         prompt.instructions, "Give one entity for the paper, with null for what this text does not say." * merges
     )
@@ -87,6 +88,20 @@ def extraction_system(prompt: Prompt, is_small: bool, cites: bool) -> str:
         'If there is nothing to extract, answer {"entities": []}',
         *(f"Example text:\n{text}\nAnswer:\n{answer}" for text, answer in examples),
     )
+
+
+def name_lists_system(prompt: Prompt, lists: NameLists) -> str:
+    """The kinds are plain from the answer's shape, so a field is described only in the user's own words."""
+    described = {name: field for name, field in prompt.fields.items() if field.description}
+    examples = [(text, _compact(lists.write(entities))) for text, entities in _examples(prompt, cites=False)]
+    shape = ",".join(f"{_compact(kind)}:[names]" for kind in lists.kinds)
+    return small_model.extraction_system(
+        prompt.instructions, describe_fields(described, False), examples, f"{{{shape}}}"
+    )
+
+
+def name_lists_schema(lists: NameLists) -> dict[str, Any]:
+    return _closed({kind: {"type": "array", "items": {"type": "string"}} for kind in lists.kinds})
 
 
 def describe_fields(fields: Mapping[str, Field], merges: bool) -> str:
@@ -164,7 +179,11 @@ def _guess_type(value: Any) -> Any:
     return json.loads(value) if is_json else value
 
 
-def _example_pair(example: Example, prompt: Prompt, cites: bool) -> tuple[str, str]:
+def _examples(prompt: Prompt, cites: bool) -> list[tuple[str, list[dict[str, Any]]]]:
+    return [_example_pair(example, prompt, cites) for example in prompt.examples]
+
+
+def _example_pair(example: Example, prompt: Prompt, cites: bool) -> tuple[str, list[dict[str, Any]]]:
     lines = [" ".join(line.split()) for line in example.text.splitlines() if line.strip()]
     if cites:
         from sci_etl.papers.sentences import sentences
@@ -174,7 +193,7 @@ def _example_pair(example: Example, prompt: Prompt, cites: bool) -> tuple[str, s
     for entity in example.entities:
         shown = example_entity(entity, prompt.fields, prompt.rows == "one_per_paper")
         entities.append(shown | {"evidence": _example_evidence(entity, lines)} if cites else shown)
-    return numbered(lines) if cites else "\n".join(lines), _compact({"entities": entities})
+    return numbered(lines) if cites else "\n".join(lines), entities
 
 
 def _example_evidence(entity: Mapping[str, Any], lines: list[str]) -> list[int]:

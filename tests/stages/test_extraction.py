@@ -158,13 +158,41 @@ def test_parts_are_asked_together_but_bounded_and_rows_keep_their_order():
     assert client.most == 16
 
 
-@pytest.mark.parametrize(
-    ("fields", "cites", "is_numbered"),
-    [("{a: text}", False, False), ("{a: text}", True, True), ("{a: bool}", False, True)],
-)
-def test_the_small_model_cites_only_if_it_must(client_of, monkeypatch, fields, cites, is_numbered):
-    monkeypatch.setattr("sci_etl.stages.small_model.CITES", cites)
+@pytest.mark.parametrize(("fields", "is_numbered"), [("{a: text}", False), ("{a: bool}", True)])
+def test_the_small_model_cites_only_if_it_must(client_of, fields, is_numbered):
     client = client_of(NONE)
     run(client, Paper(text="One."), f"fields: {fields}", small_model=True)
     (request,) = client.requests
     assert ("[1] One." in request.prompt, "evidence" in str(request.schema)) == (is_numbered, is_numbered)
+
+
+NAMES = """fields:
+  species: {type: text, required: true, description: In English}
+  role: {type: [predator, prey], required: true}
+examples:
+  - {text: Owls take voles., entities: [{species: voles, role: prey}, {species: Owls, role: predator}]}"""
+
+
+def test_the_small_model_lists_names_under_their_kinds(client_of):
+    client = client_of({"predator": ["lynx"], "prey": ["hares", "voles"]})
+    found = run(client, Paper(text="We counted hares.\nA lynx took six."), NAMES, small_model=True)
+    assert [(row.values, row.quote) for row in found.rows] == [
+        ({"species": "lynx", "role": "predator"}, "A lynx took six."),
+        ({"species": "hares", "role": "prey"}, "We counted hares."),
+    ]
+    assert [row.problem for row in found.unverified] == ["species: voles is not in the paper"]
+    (request,) = client.requests
+    assert '{"predator":["Owls"],"prey":["voles"]}' in request.system
+    assert "In English" in request.system
+    assert request.schema["required"] == ["predator", "prey"]
+
+
+@pytest.mark.parametrize("answer", [NONE, {"predator": ["lynx"]}, {"predator": "lynx", "prey": []}, "lynx"])
+def test_lists_that_leave_out_a_kind_are_rejected(client_of, answer):
+    with pytest.raises(RejectedError, match="a list of texts under each of predator, prey"):
+        run(client_of(answer), Paper(text="A lynx."), NAMES, small_model=True)
+
+
+def test_other_models_give_names_as_rows(client_of):
+    client = client_of({"entities": [{"species": "lynx", "role": "predator", "evidence": [1]}]})
+    assert len(run(client, Paper(text="A lynx."), NAMES).rows) == 1

@@ -133,8 +133,7 @@ def test_without_fields_keys_become_columns_and_are_checked(extract):
     assert found.unverified[0].problem == "tests: 9.9 is not in the quote"
 
 
-def test_code_finds_the_lines_for_a_model_that_does_not_cite(extract, monkeypatch):
-    monkeypatch.setattr("sci_etl.stages.small_model.CITES", False)
+def test_code_finds_the_lines_for_a_model_that_does_not_cite(extract):
     entities = [{"material": "MAPbI3", "efficiency": 18.2}, {"material": "MAPbI3", "efficiency": 18.3}]
     found = extract(FIELDS, PAPER, *entities, small_model=True)
     assert [(row.quote, row.flags) for row in found.rows] == [(LINES[2], ["material: outside the quote"])]
