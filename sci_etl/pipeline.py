@@ -134,8 +134,7 @@ class Pipeline:
 
     async def _screen(self, job: Job) -> None:
         if decision := job.decision:
-            job.reason = f"{'Included' if decision.include else 'Excluded'} in decisions.csv"
-            job.reason += f": {decision.note}" if decision.note else "."
+            job.reason = decision.reason
             job.status, job.stage = ("pending", "extraction") if decision.include else ("excluded", "decision")
             return
         lead = job.study.lead

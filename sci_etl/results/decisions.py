@@ -14,7 +14,7 @@ from sci_etl.errors import UsageError
 from sci_etl.files import write_atomically
 from sci_etl.papers.entry import Entry
 
-from .identity import Identity
+from .identity import Identity, id_key
 from .user_tables import parse_verdict, read_rows
 
 if TYPE_CHECKING:
@@ -42,6 +42,10 @@ class Version(Protocol):
 class Decision:
     include: bool
     note: str
+
+    @property
+    def reason(self) -> str:
+        return f"{'Included' if self.include else 'Excluded'} in decisions.csv{f': {self.note}' if self.note else '.'}"
 
 
 class _Seen(NamedTuple):
@@ -116,6 +120,18 @@ class Decisions:
                 line.matched.pop(version.id, None)
             line.matched[seen.paper] = seen
         return next((line.decision for line in lines if line.decision.note), lines[0].decision)
+
+    def find_unreadable(self, paper: str) -> Decision | None:
+        """After `find` has seen every study, return the decision on a paper of which only the id is known."""
+        named = (line for lines in self._index.get(("id", id_key(paper)), {}).values() for line in lines)
+        # A record may have moved, so its number alone is not enough for a line that knows more.
+        lines = [line for line in named if not line.matched and not ("#" in paper and any(line.known[1:]))]
+        if not lines:
+            return None
+        self._check_agree(lines, paper)
+        for line in lines:
+            line.matched[paper] = line.known._replace(paper=paper)
+        return lines[0].decision
 
     def unmatched(self) -> list[str]:
         """Describe each line that `find` has not used."""

@@ -75,7 +75,6 @@ const downloadButton = () => el("button", { class: "primary", onclick: downloadD
 
 function decisionControl(paper) {
   if (paper.status === "duplicate") return small("As the paper kept");
-  if (paper.status === "unreadable") return "";
   const current = () => decisionOn(paper)?.decision ?? "";
   const note = el("input", { placeholder: "Note", "aria-label": "Note", oninput: () => decide(paper, current(), note.value) });
   note.value = decisionOn(paper)?.note ?? "";

@@ -110,6 +110,7 @@ async def _read_jobs(session: Session) -> AsyncIterator[Job]:
         decisions.survey(versions)
         for job, of_study in zip(jobs, versions, strict=True):
             job.decision = decisions.find(of_study)
+        session.on_unreadable = {each.id: decisions.find_unreadable(each.id) for each in session.catalog.unreadable}
         for job in jobs:
             yield job
 
@@ -131,7 +132,9 @@ def _finish(session: Session, *, interrupted: bool) -> RunResult:
     if session.store:
         session.store.finish()
     second_screen = "eligibility" in session.plan.stages
-    outcomes = gather_outcomes(session.jobs, session.catalog, second_screen=second_screen, all_read=session.all_read)
+    outcomes = gather_outcomes(
+        session.jobs, session.catalog, session.on_unreadable, second_screen=second_screen, all_read=session.all_read
+    )
     summary = summarise(session, outcomes)
     result = RunResult(summary, outcomes, error=session.pipeline.error, interrupted=interrupted)
     if session.plan.options.dry_run:

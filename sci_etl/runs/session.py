@@ -17,7 +17,7 @@ from sci_etl.llm.client import Client
 from sci_etl.papers.catalog import Catalog
 from sci_etl.pipeline import Job, Pipeline, workers_for
 from sci_etl.project import Project
-from sci_etl.results.decisions import Decisions
+from sci_etl.results.decisions import Decision, Decisions
 from sci_etl.results.writer import check_folder
 
 from .announcements import WaitNotice, announce_models
@@ -64,6 +64,7 @@ class Session:
         self.history = RunHistory(project.state)
         self.forecast = Forecast(batch=options.batch)
         self.jobs: list[Job] = []
+        self.on_unreadable: dict[str, Decision | None] = {}
         self.all_read = False
 
     async def start(self, progress: Progress) -> None:

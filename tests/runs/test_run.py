@@ -273,6 +273,21 @@ def test_a_decision_overrules_the_model_and_the_paper_is_extracted(project):
     assert "ghost.pdf matches no paper" in ran.err
 
 
+def test_an_unreadable_file_can_be_excluded_but_including_it_does_not_settle_it(project):
+    project.add_papers(1)
+    project.write("papers/empty.pdf", "")
+    project.write("decisions.csv", "paper,decision,note\nempty.pdf,include,\n")
+    included = project.run()
+    assert (included.code, project.statuses()["empty.pdf"]) == (1, "unreadable")
+    assert "Included in decisions.csv, but not read. The file is empty" in included.err
+    assert "matches no paper" not in included.err
+
+    project.write("decisions.csv", "paper,decision,note\nEmpty.pdf,exclude,A poster\n")
+    assert project.run().code == 0
+    empty = project.table("papers")[0]
+    assert (empty["status"], empty["reason"]) == ("excluded", "Excluded in decisions.csv: A poster")
+
+
 def test_text_from_a_server_cannot_drive_the_terminal(project):
     project.add_papers(1)
     project.server.answer = lambda seen: error(400, "\x1b]0;owned\x07 [bold]no")
