@@ -6,8 +6,8 @@ import random
 
 import rispy
 
-TUNE_INCLUDES, TUNE_EXCLUDES, REPORT_EXCLUDES = 8, 12, 12
-TOPIC_INCLUDES, TOPIC_EXCLUDES_EACH = 3, 1
+TUNE_INCLUDES, TUNE_EXCLUDES, REPORT_EXCLUDES = 8, 40, 60
+TOPIC_INCLUDES, TOPIC_EXCLUDES_EACH = 6, 2
 
 TOPIC_CRITERIA = {
     "gambling": "Papers about gambling.",
@@ -45,6 +45,7 @@ def wilson(corpus, part):
         records = shuffled([(row["title"], row["abstract"], row["label"] == "1") for row in csv.DictReader(file)])
     includes = [record for record in records if record[2]]
     excludes = [record for record in records if not record[2]]
+    excludes = excludes[-28:] + excludes[:-28]  # The records that the wording was tuned on come first.
     if part == "tune":
         sample = includes[:TUNE_INCLUDES] + excludes[:TUNE_EXCLUDES]
     else:

@@ -16,7 +16,9 @@ def screening_system(criteria: str) -> str:
 
 
 def screening_prompt(paper_text: str) -> str:
-    return f"{paper_text}\n\nDoes this paper meet the criteria? Answer Yes or No."
+    """Asked about the paper as a whole, the model also says yes to any that discusses work of the right kind."""
+    question = "Does the work that this paper itself reports meet every one of the criteria?"
+    return f"{paper_text}\n\n{question} Answer Yes or No."
 
 
 def extraction_system(
