@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import orjson
 
-from .chat import build_messages, describe_tools, read_reply, read_usage, writable
+from .chat import build_messages, describe_tools, read_reply, read_usage
 from .client import DEFAULT_TIMEOUT_SECONDS, Answer, Request
 from .endpoint import Endpoint
 from .errors import TooLongError
@@ -68,7 +68,10 @@ class HttpClient:
         from .connection import parse_json
 
         body = self.build_body(request)
-        response = await self.connection.send("POST", "/chat/completions", content=orjson.dumps(body))
+        # orjson's buffer is several times the size of its text, and would be held until the reply.
+        content = bytes(memoryview(orjson.dumps(body)))
+        del body["messages"]
+        response = await self.connection.send("POST", "/chat/completions", content=content)
         return self.read_answer(request, body, parse_json(response.content), response.headers)
 
     async def aclose(self) -> None:
@@ -79,7 +82,8 @@ class HttpClient:
         messages = build_messages(request)
         for message in messages[:2]:
             if not message["content"].isascii():
-                message["content"] = _encodable(message["content"])
+                # Without lone surrogates; and a copy, because orjson leaves a second encoding attached to a text.
+                message["content"] = message["content"].encode(errors="ignore").decode()
         settings = {**self.endpoint.provider.extra_body, **(self.options or {}), **(request.options or {})}
         limits = [settings.pop("max_tokens", None), settings.pop("max_completion_tokens", None), request.output_limit]
         if limit := min(filter(None, limits), default=None):
@@ -127,12 +131,3 @@ class HttpClient:
             )
             error.usage = usage
             raise error
-
-
-def _encodable(text: str) -> str:
-    # Far quicker than searching a long prompt for lone surrogates.
-    try:
-        text.encode()
-    except UnicodeEncodeError:
-        return writable(text)
-    return text

@@ -10,7 +10,6 @@ import threading
 import time
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 import orjson
 
@@ -25,29 +24,30 @@ _ORPHAN_SECONDS = 7 * 24 * 3600
 
 
 class Store:
-    def __init__(self, folder: Path | None, *, indexed: bool = True) -> None:
+    def __init__(self, folder: Path | None) -> None:
         self.folder = None if folder is None else str(folder.absolute())
         self._spare: str | None = None
         self._refused: set[str] = set()
         self._lock = threading.RLock()
         self._warned = False
-        self._index = self._read_index() if indexed else {}
-        self.changes: dict[str, list[Any]] = {}
-        """What this run adds to the index."""
+        self._index = self._read_index()
+        """Each file's stored name, signature and row, as JSON: a quarter of the memory that they take as lists."""
+        self._changes: dict[str, str] = {}
 
     def recall(self, path: str, status: os.stat_result) -> tuple[str, Row | None] | None:
         """Return where an unchanged file is stored and, if it is one plain paper, its row."""
         key = path_to_text(path)
-        known = self.changes.get(key) or self._index.get(key)
-        if known and known[0] == signature(status):
-            return f"{self.folder}{os.sep}{known[1]}", known[2]
+        if line := self._changes.get(key) or self._index.get(key):
+            name, signed, row = orjson.loads(line)
+            if signed == signature(status):
+                return f"{self.folder}{os.sep}{name}", row
         return None
 
     def remember(self, path: str, status: os.stat_result | None, name: str, row: Row | None) -> None:
         """Note where a file is stored. Without a `status` to trust, the next run checks the file's content."""
-        known = [status and signature(status), name, row]
-        if self._index.get(path_to_text(path)) != known:
-            self.changes[path_to_text(path)] = known
+        line = orjson.dumps([name, status and signature(status), row]).decode()
+        if self._index.get(path_to_text(path)) != line:
+            self._changes[path_to_text(path)] = line
 
     def places(self, name: str) -> list[str]:
         return [f"{folder}{os.sep}{name}" for folder in (self.folder, self._spare) if folder]
@@ -83,13 +83,18 @@ class Store:
             import shutil
 
             shutil.rmtree(self._spare, ignore_errors=True)
-        if self.folder and self.changes and self.folder not in self._refused:
+        self.put_index_away()
+
+    def put_index_away(self) -> None:
+        """Save the index and free its memory, once every file has been looked up."""
+        self._index = {}
+        if self.folder and self._changes and self.folder not in self._refused:
             try:
                 self._save(Path(self.folder))
             except OSError as error:
                 self.refuse(self.folder, error)
 
-    def _read_index(self) -> dict[str, list[Any]]:
+    def _read_index(self) -> dict[str, str]:
         if self.folder is None:
             return {}
         try:
@@ -102,17 +107,21 @@ class Store:
         return dict(index) if version == code_version() else {}
 
     def _save(self, folder: Path) -> None:
-        changes, self.changes = self.changes.copy(), {}
+        changes, self._changes = self._changes.copy(), {}
         index = self._read_index()  # Another run may have added to it.
-        replaced = {index[path][1] for path in changes if path in index}
-        index = {path: known for path, known in index.items() if os.access(text_to_path(path), os.F_OK)} | changes
+        replaced = {_name_in(index[path]) for path in changes if path in index}
+        index = {path: line for path, line in index.items() if os.access(text_to_path(path), os.F_OK)} | changes
         draft = Path(draft_of(str(folder / _INDEX)))
         try:
             draft.write_bytes(seal(orjson.dumps([code_version(), index])))
             draft.replace(folder / _INDEX)
         finally:
             draft.unlink(missing_ok=True)
-        _sweep(folder, {_INDEX} | {known[1] for known in index.values()}, replaced)
+        _sweep(folder, {_INDEX, *map(_name_in, index.values())}, replaced)
+
+
+def _name_in(line: str) -> str:
+    return str(orjson.loads(line)[0])
 
 
 def draft_of(target: str) -> str:
