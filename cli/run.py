@@ -59,8 +59,6 @@ def _run(options: Options, *, as_json: bool) -> int:
     import signal
     import sys
 
-    # A run makes millions of objects that last and almost no cycles, so frequent collections only cost time.
-    gc.set_threshold(10_000, 10, 100)
     # httpx loads its own command line, with Rich and Pygments, wherever it can. That delays the first request.
     sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
 

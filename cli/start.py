@@ -1,5 +1,6 @@
 """The entry point, and the one place where errors are printed."""
 
+import gc
 import io
 import os
 import sys
@@ -13,6 +14,10 @@ WRONG_USAGE, INTERRUPTED = 2, 130
 
 
 def main() -> None:
+    # Commands make millions of objects that last and almost no cycles, so frequent collections only cost time.
+    gc.set_threshold(20_000, 50, 100)
+    # pydantic would read the metadata of every installed package in search of plugins.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

@@ -84,6 +84,7 @@ def hub(checkpoint, models, tmp_path, monkeypatch):
 
     class Handler(BaseHTTPRequestHandler):
         def do_HEAD(self):
+            server.asked += 1
             content = (checkpoint / self.path.rpartition("/")[2]).read_bytes()
             self.send_response(server.status)
             self.send_header("Content-Length", str(len(content)))
@@ -108,6 +109,7 @@ def hub(checkpoint, models, tmp_path, monkeypatch):
 
     finished = threading.Event()
     server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+    server.asked = 0
     server.status, server.fetched, server.stall_on, server.stalled = 200, [], "", threading.Event()
     threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
     monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{server.server_port}")

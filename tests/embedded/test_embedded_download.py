@@ -42,7 +42,7 @@ def test_two_runs_at_once_fetch_the_model_once_and_keep_one_file(hub, checkpoint
     assert kept(models) == [pinned_path()]
     assert pinned_path().read_bytes() == parrot.read_bytes()
     assert said.count("5.1 GB to download") == 1
-    assert "Downloading the model" in said and "Converting the model" in said
+    assert "Downloading the model" in said and "Converting the model 1477771200 1477771200" in said
 
 
 def test_a_killed_download_leaves_no_model_and_keeps_its_whole_files(hub, checkpoint, parrot, models):
@@ -97,3 +97,10 @@ def test_a_full_disk_is_found_before_the_download(hub, monkeypatch):
     with pytest.raises(EndpointError, match=r"needs 6\.5 GB of disk space, and 1\.0 GB is free.*SCI_ETL_MODELS"):
         fetch_pinned(print, print)
     assert not hub.fetched
+
+
+def test_a_hub_that_is_down_is_asked_once_and_not_waited_for(hub):
+    hub.status = 503
+    with pytest.raises(EndpointError, match=r"503.*Check the network"):
+        asyncio.run(EmbeddedClient().complete(Request("Hello")))
+    assert hub.asked == 1

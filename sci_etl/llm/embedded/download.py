@@ -93,9 +93,12 @@ def _download(staging: Path, on_progress: Progress) -> None:
 def _download_file(name: str, staging: Path, bar: Any) -> Path:
     # The hub's other transport counts progress twice, and may keep a second copy of the files.
     os.environ["HF_HUB_DISABLE_XET"] = "1"
-    from huggingface_hub import hf_hub_download
+    from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
 
     try:
+        if not any(staging.glob("*.json")):
+            # With no network this fails at once, where a download would first retry for half a minute.
+            get_hf_file_metadata(hf_hub_url(REPOSITORY, name, revision=REVISION))
         return Path(hf_hub_download(REPOSITORY, name, revision=REVISION, local_dir=staging, tqdm_class=bar))
     except Exception as error:  # The hub lets the errors of its HTTP library through, and changes that library.
         if isinstance(error, OSError) and error.errno:
@@ -112,7 +115,11 @@ def _convert(staging: Path, target: Path, on_progress: Progress) -> None:
     from .conversion import convert
 
     converted = staging / f"{os.getpid()}.incomplete"
-    convert(staging, converted, partial(on_progress, "Converting the model"))
+
+    def report(tensors_done: int, tensors: int) -> None:
+        on_progress("Converting the model", CONVERTED_BYTES * tensors_done // tensors, CONVERTED_BYTES)
+
+    convert(staging, converted, report)
     with converted.open("rb+") as file:
         os.fsync(file.fileno())
     converted.replace(target)
