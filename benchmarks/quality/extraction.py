@@ -103,7 +103,7 @@ def show(name, counts, recording):
 
 def main():
     parser = arguments(__doc__)
-    parser.add_argument("--size", type=int, default=12, help="how many abstracts")
+    parser.add_argument("--size", type=int, default=24, help="how many abstracts")
     parser.add_argument("--langextract", metavar="PYTHON", help="an interpreter that has langextract[openai]")
     args = parser.parse_args()
     records, recording = sample(args.corpus, args.part, args.size), Recording(args.answers)
