@@ -28,6 +28,7 @@ Pause = Future[Any] | None
 """What reading yields between results: a file to wait for, or None where other work may have a turn."""
 
 _TURN_SECONDS = 0.005
+_TEXT_BATCH = 64
 _RECORDS_PER_FILE = 2**32
 _DEPTHS = {depth: depth for depth in get_args(Depth)}
 """One copy of each word serves a million entries."""
@@ -197,6 +198,14 @@ class Catalog:
                 self._pending(file)
                 yield None
 
+    def _store_ahead(self, files: list[File], batches: dict[str, Future[None]]) -> Iterator[None]:
+        """Leave text to the workers once it proves to be much. `batches` gets each batch under its first path."""
+        texts = [file for file in files if file.suffix == ".txt"]
+        for start in range(0, len(texts), _TEXT_BATCH):
+            if batch := self._fetcher.store_ahead(texts[start : start + _TEXT_BATCH]):
+                batches[texts[start].path] = batch
+            yield None
+
     def _pending(self, file: File) -> Future[Contents] | None:
         if (started := self._started.get(file.path)) is None:
             started = self._started[file.path] = self._fetcher.start(file)
@@ -207,7 +216,14 @@ class Catalog:
         return started if isinstance(started, Contents) else started.result()
 
     def _entries(self, files: list[File]) -> Iterator[Entry | Unreadable | Pause]:
-        for file in files:
+        batches: dict[str, Future[None]] | None = None
+        for place, file in enumerate(files):
+            if batches is None and self._fetcher.texts_opened > _TEXT_BATCH // 8:
+                batches = {}
+                yield from self._store_ahead(files[place + 2 * _TEXT_BATCH :], batches)
+            if batches and (batch := batches.pop(file.path, None)):
+                yield batch
+                batch.result()
             if pending := self._pending(file):
                 yield pending
             contents = self._contents(file)

@@ -16,6 +16,7 @@ from . import digests, limits
 from .discovery import File
 from .document import UnreadableError
 from .formats import Format, format_of
+from .progress import tick
 from .store import Store, draft_of
 from .stored import DamagedError, Listing, Row, Source, read_listing
 
@@ -37,7 +38,8 @@ class Contents:
 class Fetcher:
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._workers: Workers | None = None
+        self._workers: dict[bool, Workers] = {}
+        self.texts_opened = 0
         self._environment = digests.environment()
 
     def start(self, file: File, *, afresh: bool = False) -> Contents | Future[Contents]:
@@ -49,18 +51,50 @@ class Fetcher:
             known = _checked_format(file, status)
         except (OSError, UnreadableError) as error:
             return _failure(error)
-        if known.reader == "text" and status.st_size <= _SMALL_TEXT_BYTES:
+        if _is_small_text(known, status):
+            self.texts_opened += 1
             return self._fetch(file, known, None, afresh)
-        from .workers import Workers
-
-        workers = self._workers = self._workers or Workers()
+        workers = self._started_workers()
         return workers.submit(lambda: self._fetch(file, known, workers, afresh))
+
+    def store_ahead(self, files: list[File]) -> Future[None] | None:
+        """Have a worker store small text files, so that `start` finds them. It parses any that the worker left."""
+        paths = [file.path for file in files if not self._is_known(file)]
+        if not paths or not self._store.folder or self._store.writable_folder() != self._store.folder:
+            return None
+        # Text is read faster than it can be asked about, so the run itself keeps a core.
+        workers = self._started_workers(spare_a_core=True)
+
+        def task() -> None:
+            with suppress(UnreadableError):
+                self._store.changes.update(workers.ask("store_texts", self._store.folder, paths))
+
+        return workers.submit(task)
+
+    def _is_known(self, file: File) -> bool:
+        try:
+            return bool(self._store.recall(file.path, os.stat(file.path)))  # noqa: PTH116
+        except OSError:
+            return False
+
+    def store_text(self, file: File) -> None:
+        """Store a file if it is a small text, and leave any other alone."""
+        with suppress(OSError, UnreadableError):
+            status = os.stat(file.path)  # noqa: PTH116
+            if _is_small_text(known := _checked_format(file, status), status):
+                self._fetch(file, known, None, afresh=False)
+
+    def _started_workers(self, *, spare_a_core: bool = False) -> "Workers":
+        if spare_a_core not in self._workers:
+            from .workers import Workers
+
+            self._workers[spare_a_core] = Workers(spare_a_core=spare_a_core)
+        return self._workers[spare_a_core]
 
     def stop(self) -> None:
         """End the workers. Others start if they are needed again."""
-        if workers := self._workers:
-            self._workers = None
-            workers.close()
+        while self._workers:
+            self._workers.popitem()[1].close()
 
     def _recall(self, file: File, status: os.stat_result) -> Contents | None:
         if not (known := self._store.recall(file.path, status)):
@@ -124,6 +158,22 @@ class Fetcher:
                 return target, listing
         data = _parse_to_memory(file, known, workers)
         return data, read_listing(data)
+
+
+def store_texts(folder: str, paths: list[str]) -> dict[str, str]:
+    """In a worker, store the small text files among `paths`, and return their entries for the index."""
+    store = Store(Path(folder), indexed=False)
+    fetcher = Fetcher(store)
+    for path in paths:
+        tick()
+        fetcher.store_text(File(path, "", ".txt"))
+    changes, store.changes = store.changes, {}
+    store.close()
+    return changes
+
+
+def _is_small_text(known: Format, status: os.stat_result) -> bool:
+    return known.reader == "text" and status.st_size <= _SMALL_TEXT_BYTES
 
 
 def _parse_to_file(file: File, known: Format, target: str, workers: "Workers | None") -> Listing:

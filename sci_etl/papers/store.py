@@ -24,20 +24,21 @@ _ORPHAN_SECONDS = 7 * 24 * 3600
 
 
 class Store:
-    def __init__(self, folder: Path | None) -> None:
+    def __init__(self, folder: Path | None, *, indexed: bool = True) -> None:
         self.folder = None if folder is None else str(folder.absolute())
         self._spare: str | None = None
         self._refused: set[str] = set()
         self._lock = threading.RLock()
         self._warned = False
-        self._index = self._read_index()
+        self._index = self._read_index() if indexed else {}
         """Each file's stored name, signature and row, as JSON: a quarter of the memory that they take as lists."""
-        self._changes: dict[str, str] = {}
+        self.changes: dict[str, str] = {}
+        """What this run adds to the index."""
 
     def recall(self, path: str, status: os.stat_result) -> tuple[str, Row | None] | None:
         """Return where an unchanged file is stored and, if it is one plain paper, its row."""
         key = path_to_text(path)
-        if line := self._changes.get(key) or self._index.get(key):
+        if line := self.changes.get(key) or self._index.get(key):
             name, signed, row = orjson.loads(line)
             if signed == signature(status):
                 return f"{self.folder}{os.sep}{name}", row
@@ -47,7 +48,7 @@ class Store:
         """Note where a file is stored. Without a `status` to trust, the next run checks the file's content."""
         line = orjson.dumps([name, status and signature(status), row]).decode()
         if self._index.get(path_to_text(path)) != line:
-            self._changes[path_to_text(path)] = line
+            self.changes[path_to_text(path)] = line
 
     def places(self, name: str) -> list[str]:
         return [f"{folder}{os.sep}{name}" for folder in (self.folder, self._spare) if folder]
@@ -88,7 +89,7 @@ class Store:
     def put_index_away(self) -> None:
         """Save the index and free its memory, once every file has been looked up."""
         self._index = {}
-        if self.folder and self._changes and self.folder not in self._refused:
+        if self.folder and self.changes and self.folder not in self._refused:
             try:
                 self._save(Path(self.folder))
             except OSError as error:
@@ -107,7 +108,7 @@ class Store:
         return dict(index) if version == code_version() else {}
 
     def _save(self, folder: Path) -> None:
-        changes, self._changes = self._changes.copy(), {}
+        changes, self.changes = self.changes.copy(), {}
         index = self._read_index()  # Another run may have added to it.
         replaced = {_name_in(index[path]) for path in changes if path in index}
         index = {path: line for path, line in index.items() if os.access(text_to_path(path), os.F_OK)} | changes

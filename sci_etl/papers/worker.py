@@ -14,6 +14,7 @@ from typing import Any, BinaryIO
 
 from . import progress
 from .document import UnreadableError
+from .fetching import store_texts
 from .formats import Format
 from .limits import MAX_STALL_SECONDS
 from .parsing import parse
@@ -38,9 +39,9 @@ def main() -> None:
     pulse = _Pulse(replies)
     progress.listeners.append(pulse.tick)
     while True:
-        job = json.loads(jobs.get())
+        task, *arguments = json.loads(jobs.get())
         pulse.watch()
-        reply = _parse(*job)
+        reply = _parse(*arguments) if task == "parse" else store_texts(*arguments)
         faulthandler.cancel_dump_traceback_later()
         replies.write(json.dumps(reply).encode() + b"\n")
         replies.flush()

@@ -31,10 +31,11 @@ _START = (
 class Workers:
     """Threads that each start a process when they first need one."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, spare_a_core: bool = False) -> None:
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         # Two even on one core, so that a slow file does not stop all others.
-        self._threads = ThreadPoolExecutor(min(max(2, cores), _MOST_WORKERS), "sci-etl-reader")
+        size = min(max(1, cores - 1) if spare_a_core else max(2, cores), _MOST_WORKERS)
+        self._threads = ThreadPoolExecutor(size, "sci-etl-reader")
         self._processes: dict[int, _Process] = {}
         self._lock = threading.Lock()
         self._closed = False
@@ -44,21 +45,23 @@ class Workers:
 
     def parse(self, path: str, known: Format, target: str | None) -> bytes:
         """From a submitted task, write a file's stored form to `target`, or return it if that is None."""
-        verdict, detail = self._own_process().ask((path, known, target))
+        verdict, detail = self.ask("parse", path, known, target)
         if verdict == "unreadable":
             raise UnreadableError(detail)
         if verdict == "unwritable":
             raise OSError(detail)
         return bytes(detail, "latin-1")
 
-    def _own_process(self) -> "_Process":
+    def ask(self, *job: object) -> Any:
+        """From a submitted task, return a worker's reply. Raises `UnreadableError` if it crashes or hangs."""
         thread = threading.get_ident()
         with self._lock:
             if self._closed:
                 raise UnreadableError("Reading was stopped. Run again.")
             if thread not in self._processes or not self._processes[thread].is_alive():
                 self._processes[thread] = _Process()
-            return self._processes[thread]
+            process = self._processes[thread]
+        return process.ask(job)
 
     def close(self) -> None:
         with self._lock:
@@ -88,7 +91,6 @@ class _Process:
         return self._process.poll() is None
 
     def ask(self, job: tuple[object, ...]) -> Any:
-        """Return the worker's reply. Raises `UnreadableError` if it crashes or hangs."""
         assert self._process.stdin
         with suppress(OSError, ValueError):  # A dead worker shows in its replies.
             self._process.stdin.write(json.dumps(job).encode() + b"\n")
