@@ -18,6 +18,8 @@ def main() -> None:
     gc.set_threshold(20_000, 50, 100)
     # pydantic would read the metadata of every installed package in search of plugins.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
+    # The HTTP transport's allocator would take memory in pages of 2 MB, and fill few of them.
+    os.environ.setdefault("MIMALLOC_ALLOW_THP", "0")
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

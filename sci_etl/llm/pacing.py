@@ -5,8 +5,8 @@ import math
 from collections import deque
 from time import monotonic
 
-OPENING_RATE, OPENING_GAIN, OPENING_REQUESTS = 300.0, 10.0, 300
-"""The first requests go out over a quarter of a second, so that a refusal arrives before they are all out."""
+OPENING_RATE, OPENING_GAIN, OPENING_REQUESTS = 300.0, 20.0, 300
+"""The first requests go out over a sixth of a second, so that a refusal arrives before they are all out."""
 SLOWEST_RATE = 3.0
 """Below this rate, the pauses do the pacing."""
 GAIN, LOSS = 0.02, 1.0

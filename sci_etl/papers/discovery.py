@@ -3,6 +3,7 @@
 import os
 import re
 import stat
+import sys
 from collections import Counter, deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -81,7 +82,7 @@ def _printable(name: str) -> str:
 
 
 def suffix_of(name: str) -> str:
-    return name[name.rfind(".") :].lower() if "." in name else ""
+    return sys.intern(name[name.rfind(".") :].lower()) if "." in name else ""
 
 
 class _Walk:

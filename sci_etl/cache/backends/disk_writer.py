@@ -32,7 +32,7 @@ class Writer(diskcache.Cache):  # type: ignore[misc]
             disk_min_file_size=2**62,
             sqlite_mmap_size=0,
             sqlite_auto_vacuum=0,
-            sqlite_cache_size=1000,
+            sqlite_cache_size=200,
             # Each checkpoint waits for the disk twice.
             sqlite_wal_autocheckpoint=8000,
         )
@@ -50,5 +50,6 @@ class Writer(diskcache.Cache):  # type: ignore[misc]
 
     def _in_bulk(self, statement: str, rows: Iterable[Any]) -> int:
         """Several times faster than diskcache's one key at a time."""
+        self._con.execute("PRAGMA cache_size = 4000")
         with self.transact():
             return int(self._con.executemany(statement, rows).rowcount)
