@@ -15,7 +15,8 @@ from .entry import DamagedEntryError, Entry, Kind, slot_of
 
 T = TypeVar("T")
 
-BATCH = 5000
+BATCH = 20_000
+"""Each batch rewrites most of a large index, so small ones cost more than their share."""
 SHORT_KEY = 16
 
 
@@ -92,9 +93,9 @@ def remove_entries(backend: FullBackend, selected: Callable[[Entry], bool]) -> i
     """Remove the selected entries, with their notes, and return how many answers went."""
     removed = 0
     doomed = (entry for entry in read_entries(backend, None) if entry.kind != "weights" and selected(entry))
-    for batch in batches(doomed):
-        backend.delete_many([entry.slot for entry in batch])
-        evictions = Counter((entry.stage, "evictions") for entry in batch if entry.kind == "answer")
+    for batch in batches((entry.slot, entry.stage, entry.kind) for entry in doomed):
+        backend.delete_many([slot for slot, _, _ in batch])
+        evictions = Counter((stage, "evictions") for _, stage, kind in batch if kind == "answer")
         backend.add_counts(counter_names(evictions, ALL_TIME))
         removed += evictions.total()
     return removed

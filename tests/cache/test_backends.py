@@ -76,7 +76,9 @@ def test_counters_add_up_and_clear_removes_everything(backend):
 
     assert (backend.counts(), backend.count(), backend.get("a")) == ({}, 0, None)
     backend.set("a", b"2")
-    assert backend.get("a") == b"2"
+    assert (backend.get("a"), backend.count()) == (b"2", 1)
+    backend.delete("a")
+    assert backend.count() == 0
 
 
 def test_memory_drops_the_least_recently_used_and_says_so():

@@ -20,6 +20,7 @@ T = TypeVar("T")
 LOCK_SECONDS = 2.0
 _AFTER_ANY_KEY = "\U0010ffff"
 _COUNTERS = "CREATE TABLE IF NOT EXISTS Counters (name TEXT PRIMARY KEY, value INTEGER) WITHOUT ROWID"
+_DELETE_TRIGGERS = ("Settings_count_delete", "Settings_size_delete")
 # A row that is not plain bytes, such as a pickle, reads as an empty value: a damaged entry.
 _VALUE = "CASE WHEN mode = 1 AND typeof(value) = 'blob' THEN value ELSE x'' END"
 
@@ -60,10 +61,9 @@ class DiskBackend(FullBackend):
 
     def clear(self) -> None:
         # Emptied in place: a run that has the file open would otherwise go on writing to a deleted one.
-        script = "BEGIN IMMEDIATE; DELETE FROM Cache; DELETE FROM Counters; COMMIT; VACUUM"
         if self._path.exists():
             with suppress(CorruptCacheError):
-                self._guarded(lambda: self._writable().executescript(script), keep_answers=False)
+                self._guarded(lambda: _empty(self._writable()), keep_answers=False)
             self.close()
 
     def count(self) -> int:
@@ -207,3 +207,18 @@ class DiskBackend(FullBackend):
         old = set_aside(self._path)
         saved = sum(map(self._writer().add_many, salvage(old) if keep_answers else ()))
         return f"; it was set aside in {old.parent}, and {saved:,} entries were saved from it"
+
+
+def _empty(db: sqlite3.Connection) -> None:
+    with db:
+        db.execute("BEGIN IMMEDIATE")
+        # While diskcache's triggers keep its totals, SQLite deletes row by row.
+        triggers = db.execute("SELECT name, sql FROM sqlite_master WHERE name IN (?, ?)", _DELETE_TRIGGERS).fetchall()
+        for name, _ in triggers:
+            db.execute(f"DROP TRIGGER {name}")
+        db.execute("DELETE FROM Cache")
+        db.execute("DELETE FROM Counters")
+        db.execute("UPDATE Settings SET value = 0 WHERE key IN ('count', 'size')")
+        for _, definition in triggers:
+            db.execute(definition)
+    db.execute("VACUUM")
