@@ -17,7 +17,7 @@ def percent(part: int, whole: int) -> str:
     """Never 0% or 100% unless it is exactly that."""
     if not whole:
         return "-"
-    return f"{min(max(round(100 * part / whole), part > 0), 100 - (part < whole))}%"
+    return f"{min(max(round(100 * part / whole), part > 0), 100 - (part < whole)):d}%"
 
 
 def size(number: float) -> str:

@@ -288,6 +288,13 @@ def test_an_unreadable_file_can_be_excluded_but_including_it_does_not_settle_it(
     assert (empty["status"], empty["reason"]) == ("excluded", "Excluded in decisions.csv: A poster")
 
 
+def test_a_few_hits_among_many_misses_are_not_shown_as_none(project):
+    project.add_papers(250)
+    project.run("--screen-only", "--limit", 1)
+
+    assert "1 hit (1%), 249 misses" in project.run("--screen-only", "--dry-run").err
+
+
 def test_text_from_a_server_cannot_drive_the_terminal(project):
     project.add_papers(1)
     project.server.answer = lambda seen: error(400, "\x1b]0;owned\x07 [bold]no")
