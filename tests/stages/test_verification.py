@@ -152,3 +152,9 @@ def test_one_per_paper_merges_and_then_checks_required(extract):
     assert [row.values["efficiency"] for row in found.unverified] == [50]
     (row,) = extract(FIELDS, PAPER, parts[0], settings="rows: one_per_paper").unverified
     assert row.problem == "material is required but missing"
+
+
+@pytest.mark.parametrize("empty", ["(not specified)", "Not reported.", "[N/A]"])
+def test_a_note_that_a_value_is_missing_leaves_the_field_empty(extract, empty):
+    (row,) = extract("{a: int, b: number, c: text}", "It had 5.", {"a": 5, "b": empty, "c": empty}).rows
+    assert row.values == {"a": 5, "b": None, "c": None}
