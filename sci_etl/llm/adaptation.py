@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import re
+from contextvars import ContextVar
 from dataclasses import replace
 
 from .client import Answer, Client, Request, Wrapper
@@ -12,6 +13,21 @@ from .http import Dialect, HttpClient
 logger = logging.getLogger("sci_etl")
 
 REFUSALS_BEFORE_STOPPING = 10
+_meant: ContextVar[Dialect] = ContextVar("meant")
+"""The dialect under which the request in hand joined the queue."""
+
+
+class Withdrawing(Wrapper):
+    """Goes below the queue, and hands a request back unsent if the dialect has changed while it waited there."""
+
+    def __init__(self, inner: Client, http: HttpClient) -> None:
+        super().__init__(inner)
+        self._http = http
+
+    async def complete(self, request: Request) -> Answer:
+        if _meant.get() is not self._http.dialect:
+            raise RefusedError("the dialect has changed")
+        return await self.inner.complete(request)
 
 
 class Adapting(Wrapper):
@@ -35,7 +51,7 @@ class Adapting(Wrapper):
                 return answer
 
     async def _attempt(self, request: Request) -> Answer | None:
-        dialect = self._http.dialect
+        _meant.set(dialect := self._http.dialect)
         try:
             return self._accepted(await self.inner.complete(request))
         except RefusedError as error:

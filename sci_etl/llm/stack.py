@@ -9,7 +9,7 @@ from typing import Any
 from sci_etl.errors import UsageError
 from sci_etl.waiting import wait
 
-from .adaptation import Adapting
+from .adaptation import Adapting, Withdrawing
 from .budget import Budget
 from .client import DEFAULT_RETRIES, DEFAULT_TIMEOUT_SECONDS, Answer, Client, Request, Wrapper
 from .conversation import Conversation
@@ -66,10 +66,11 @@ def live_stack(
     batched: Callable[[Client, HttpClient, Meter], Client] | None = None,
 ) -> Conversation:
     """Repair, around adaptation, around retries, around the meter."""
-    client: Client = Retrying(Metered(bottom, meter), slots, retries)
-    if isinstance(bottom, HttpClient):
-        client = Adapting(batched(client, bottom, meter) if batched else client, bottom)
-    return Conversation(client)
+    metered = Metered(bottom, meter)
+    if not isinstance(bottom, HttpClient):
+        return Conversation(Retrying(metered, slots, retries))
+    live = Retrying(Withdrawing(metered, bottom), slots, retries)
+    return Conversation(Adapting(batched(live, bottom, meter) if batched else live, bottom))
 
 
 def connect(
