@@ -1,8 +1,12 @@
 """HTTP to one endpoint."""
 
 import asyncio
+import atexit
 import json
 import os
+import sys
+import threading
+import time
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
@@ -62,6 +66,15 @@ class Connection:
         if isinstance(error, httpx.ConnectTimeout) or "client error (Connect)" in causes:
             return UnreachableError(cause)
         return LostReplyError(f"the connection broke: {cause}")
+
+
+@atexit.register
+def _let_the_transport_finish() -> None:
+    """Its own threads hand each reply to the event loop, and abort the process if Python ends while one is at it."""
+    for _ in range(500):
+        time.sleep(0.002)
+        if sys._current_frames().keys() <= {thread.ident for thread in threading.enumerate()}:
+            return
 
 
 def parse_json(content: bytes) -> Any:

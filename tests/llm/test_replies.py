@@ -2,6 +2,8 @@
 
 import asyncio
 import json
+import subprocess
+import sys
 import time
 from email.utils import formatdate
 
@@ -203,3 +205,26 @@ def test_an_at_sign_after_the_host_does_not_change_the_host(project, tail):
     project.add_papers(1)
 
     assert project.run("--base-url", project.server.url + tail).code == 0
+
+
+LINGERING_TRANSPORT = """
+import asyncio, os, sys, time
+from sci_etl import Request, connect
+
+class Loop(asyncio.SelectorEventLoop):
+    def call_soon_threadsafe(self, *arguments, **keywords):
+        os.write(1, b"(")
+        handle = super().call_soon_threadsafe(*arguments, **keywords)
+        time.sleep(0.2)
+        os.write(1, b")")
+        return handle
+
+Loop().run_until_complete(connect("local", base_url=sys.argv[1]).complete(Request("Hello")))
+"""
+
+
+def test_a_script_does_not_end_while_the_transport_is_handing_over_a_reply(server):
+    ran = subprocess.run([sys.executable, "-c", LINGERING_TRANSPORT, server.url], capture_output=True, text=True)
+
+    assert (ran.returncode, ran.stderr) == (0, "")
+    assert ran.stdout.count("(") == ran.stdout.count(")") > 0
