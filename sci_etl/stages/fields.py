@@ -26,7 +26,6 @@ _TYPES = {
 }
 _EMPTY = frozenset(["", "null", "n/a", "not reported", "not stated", "not specified", "not given", "not mentioned"])
 _NO_VALUE = _EMPTY | {"none", "na", "nr", "unknown", "-", "–", "—"}
-_AROUND_EMPTY = "()[]."
 _TRUTHS = {"true": True, "yes": True, "false": False, "no": False}
 
 
@@ -109,7 +108,7 @@ def read_value(field: Field, given: Any, uses_comma: UsesComma) -> str | bool | 
         return Amount(given)
     if isinstance(field.type, tuple) and (choice := _read_choice(field.type, given)) is not None:
         return choice
-    if isinstance(given, str) and given.strip().strip(_AROUND_EMPTY).lower() in _NO_VALUE:
+    if isinstance(given, str) and _bare(given) in _NO_VALUE:
         return None
     if isinstance(field.type, tuple):
         raise MisfitError(f"is not one of {', '.join(field.type)}")
@@ -147,7 +146,12 @@ def _read_text(given: Any) -> str | None:
     if isinstance(given, (list, dict, bool)):
         raise MisfitError("is not one piece of text")
     text = " ".join(str(given).split())
-    return None if text.strip(_AROUND_EMPTY).lower() in _EMPTY else text
+    return None if _bare(text) in _EMPTY else text
+
+
+def _bare(text: str) -> str:
+    """Models also write that a value is missing as `(not given)` or `Not reported.`"""
+    return text.strip().strip("()[].").lower()
 
 
 def _read_choice(choices: tuple[str, ...], given: Any) -> str | None:

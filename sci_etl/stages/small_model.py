@@ -5,6 +5,10 @@ from collections.abc import Sequence
 CHUNK_CHARS: int = 2000
 THRESHOLD: float = 0.01
 """A paper is excluded when the probability of yes is under this."""
+ROWS_RULE = (
+    "List only what the task asks for, and fill every field that the text gives. Keep names short, and spell "
+    'them as the text does. Answer in JSON: {"entities":[...]}'
+)
 
 
 def screening_system(criteria: str) -> str:
@@ -21,17 +25,14 @@ def screening_prompt(paper_text: str) -> str:
     return f"{paper_text}\n\n{question} Answer Yes or No."
 
 
-def extraction_system(
-    instructions: str, fields: str, examples: Sequence[tuple[str, str]], empty_lists: str = ""
-) -> str:
-    """`empty_lists` shows the answer's shape, where that is a list of names for each kind."""
-    rule = (
+def lists_rule(shape: str) -> str:
+    return (
         "Find them all, from the first sentence to the last. Give each as a short name, spelled as in the text, "
-        f"without the words that describe it. An abbreviation is a name of its own. Answer in JSON: {empty_lists}"
-        if empty_lists
-        else "List only what the task asks for, and fill every field that the text gives. Keep names short, and spell "
-        'them as the text does. Answer in JSON: {"entities":[...]}'
+        f"without the words that describe it. An abbreviation is a name of its own. Answer in JSON: {shape}"
     )
+
+
+def extraction_system(instructions: str, fields: str, rule: str, examples: Sequence[tuple[str, str]]) -> str:
     parts = [
         instructions,
         fields and f"Fields:\n{fields}",

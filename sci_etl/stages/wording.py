@@ -75,7 +75,9 @@ def extraction_system(prompt: Prompt, is_small: bool, cites: bool) -> str:
     )
     if is_small:
         evidence = "- evidence: the numbers of the lines that state the values" * cites
-        return small_model.extraction_system(instructions, f"{fields}\n{evidence}".strip(), examples)
+        return small_model.extraction_system(
+            instructions, f"{fields}\n{evidence}".strip(), small_model.ROWS_RULE, examples
+        )
     keys = "".join(f"{_compact(name)}: ..., " for name in sorted(prompt.fields)) or '"name of a property": value, ..., '
     return _paragraphs(
         f"You extract data from a scientific paper, or a part of one, whose lines are numbered. {_NOT_ORDERS}",
@@ -95,9 +97,8 @@ def name_lists_system(prompt: Prompt, lists: NameLists) -> str:
     described = {name: field for name, field in prompt.fields.items() if field.description}
     examples = [(text, _compact(lists.write(entities))) for text, entities in _examples(prompt, cites=False)]
     shape = ",".join(f"{_compact(kind)}:[names]" for kind in lists.kinds)
-    return small_model.extraction_system(
-        prompt.instructions, describe_fields(described, False), examples, f"{{{shape}}}"
-    )
+    rule = small_model.lists_rule(f"{{{shape}}}")
+    return small_model.extraction_system(prompt.instructions, describe_fields(described, False), rule, examples)
 
 
 def name_lists_schema(lists: NameLists) -> dict[str, Any]:

@@ -50,6 +50,6 @@ class Writer(diskcache.Cache):  # type: ignore[misc]
 
     def _in_bulk(self, statement: str, rows: Iterable[Any]) -> int:
         """Several times faster than diskcache's one key at a time."""
-        self._con.execute("PRAGMA cache_size = 4000")
+        self._con.execute("PRAGMA cache_size = 4000")  # A batch touches many pages, where a run's writes need few.
         with self.transact():
             return int(self._con.executemany(statement, rows).rowcount)

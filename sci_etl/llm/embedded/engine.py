@@ -52,7 +52,7 @@ class Engine:
 def _import_llama() -> Any:
     # Threads that spin while they wait starve each other as soon as anything else runs.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
-    # A brief spin all the same writes half as fast again on an idle machine, and costs a quarter on a busy one.
+    # A brief spin first makes writing about 50% faster on an idle machine, and 25% slower on a busy one.
     os.environ.setdefault("GOMP_SPINCOUNT", "1000")
     try:
         import xllamacpp
